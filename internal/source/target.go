@@ -1,0 +1,31 @@
+package source
+
+import (
+	"context"
+	"io"
+
+	"github.com/synvault/synvault/pkg/events"
+)
+
+// Target restores one kind of source.
+type Target interface {
+	// Restore brings the point back as something new. For a drill it receives
+	// and checks everything, and places nothing.
+	Restore(ctx context.Context, restore Restore) (events.Result, error)
+
+	// Discard removes whatever the restore left unplaced. It is called after
+	// each restore however that ended, and after a crash, so it must be
+	// repeatable. What it has to leave behind it returns as warnings.
+	Discard(ctx context.Context, request events.RestoreRequested) (warnings []string, err error)
+}
+
+// Restore is a point that is ready to read. Its plan comes from a repository,
+// so a Target checks every name and path in it before use.
+type Restore struct {
+	events.RestoreRequested
+	Plan events.Plan
+	// Read gives consume the bytes of one link as its source wrote them. It
+	// fails if consume does, or if the stored bytes prove damaged, which may
+	// be known only after consume has seen them all.
+	Read func(ctx context.Context, link events.Link, consume func(io.Reader) error) error
+}

@@ -1,0 +1,36 @@
+package events
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+var decoders = map[Kind]func(json.RawMessage) (Payload, error){}
+
+// register makes the kinds of the given payloads decodable as P.
+func register[P Payload](examples ...P) {
+	for _, example := range examples {
+		decoders[example.Kind()] = func(data json.RawMessage) (Payload, error) {
+			var payload P
+			err := json.Unmarshal(data, &payload)
+			return payload, err
+		}
+	}
+}
+
+// Kinds lists every kind of event, sorted.
+func Kinds() []Kind {
+	return slices.Sorted(maps.Keys(decoders))
+}
+
+// Subjects lists the filters that together match every event, one a noun.
+func Subjects() []string {
+	var subjects []string
+	for _, kind := range Kinds() {
+		noun, _, _ := strings.Cut(string(kind), ".")
+		subjects = append(subjects, noun+".*.*.*")
+	}
+	return slices.Compact(subjects)
+}
