@@ -1,0 +1,42 @@
+# No test may look for credentials on a cloud's metadata service.
+export AWS_EC2_METADATA_DISABLED := true
+
+MODULES := ./... ./e2e/...
+LINT_VERSION := v2.15.0
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/synvault-tools
+LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+# What the targets need beside Go, as PROGRAM:DEBIAN-PACKAGE.
+TEST_NEEDS := gcc:gcc age:age zstd:zstd sqlite3:sqlite3 curl:curl
+LAB_NEEDS := mmdebstrap:mmdebstrap qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs
+BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl
+
+.PHONY: build test lint unit lab bench
+.NOTPARALLEL:
+
+build:
+	CGO_ENABLED=0 go build -o bin/synvault ./cmd/synvault
+
+test: lint unit lab
+
+lint: $(LINT)
+	$(LINT) run ./...
+	cd e2e && $(LINT) run ./...
+	go vet -tags lab $(MODULES)
+
+unit:
+	@.ci/need $(TEST_NEEDS) || .ci/skip "the tests that use those programs"
+	go test -race $(MODULES)
+
+lab:
+	@if [ "$$(id -u)" != 0 ]; then .ci/skip "the tests on real ZFS: building their guest takes root"; \
+	elif ! .ci/need $(LAB_NEEDS); then .ci/skip "the tests on real ZFS"; \
+	else e2e/lab/test; fi
+
+# For example: make bench BENCH='-groups backup,small -size 200MiB -rounds 3'
+bench: build
+	@.ci/need $(BENCH_NEEDS)
+	go run ./e2e/bench -synvault bin/synvault $(BENCH)
+
+$(LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
