@@ -22,6 +22,12 @@ var ErrUnknown = errors.New("unknown kind or version of event")
 // Kind names what happened, as "<noun>.<verb>".
 type Kind string
 
+// Noun returns the part before the dot.
+func (k Kind) Noun() string {
+	noun, _, _ := strings.Cut(string(k), ".")
+	return noun
+}
+
 // Payload is the body of an event.
 type Payload interface {
 	Kind() Kind

@@ -73,12 +73,14 @@ type Job struct {
 
 // JobCreated records a new job.
 type JobCreated struct {
-	Job Job `json:"job"`
+	Job          Job            `json:"job"`
+	Installation InstallationID `json:"installation_id"`
 }
 
 // JobUpdated replaces a job's settings.
 type JobUpdated struct {
-	Job Job `json:"job"`
+	Job          Job            `json:"job"`
+	Installation InstallationID `json:"installation_id"`
 }
 
 // JobAdopted records a job that was found in a repository.

@@ -7,6 +7,8 @@ import "time"
 type PruneRequested struct {
 	Request
 	DryRun bool `json:"dry_run,omitempty"`
+	// AfterRun marks the prune that follows a run, which spares the last day's points.
+	AfterRun bool `json:"after_run,omitempty"`
 	// Point is the single point to delete.
 	Point TaskID `json:"point_id,omitempty"`
 	// Expire deletes all the points of a deleted job that nothing protects.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 )
 
 var decoders = map[Kind]func(json.RawMessage) (Payload, error){}
@@ -29,8 +28,7 @@ func Kinds() []Kind {
 func Subjects() []string {
 	var subjects []string
 	for _, kind := range Kinds() {
-		noun, _, _ := strings.Cut(string(kind), ".")
-		subjects = append(subjects, noun+".*.*.*")
+		subjects = append(subjects, kind.Noun()+".*.*.*")
 	}
 	return slices.Compact(subjects)
 }

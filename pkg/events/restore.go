@@ -25,6 +25,10 @@ type RestoreRequested struct {
 	Drill       bool        `json:"drill,omitempty"`
 	Point       Point       `json:"point"`
 	Destination Destination `json:"destination"`
+	// Node is the catalog that serves a download.
+	Node string `json:"node,omitempty"`
+	// Retries is the restore that failed on another repository's copy.
+	Retries TaskID `json:"retries,omitempty"`
 	// SealedIdentity is the user's private key, encrypted to a key that only
 	// the restoring process holds, and only in memory.
 	SealedIdentity []byte `json:"sealed_identity,omitempty"`

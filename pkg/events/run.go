@@ -56,8 +56,8 @@ type StreamSent struct {
 	Bytes      int64  `json:"bytes"`
 	PlainBytes int64  `json:"plain_bytes"`
 	SHA256     string `json:"sha256"`
-	// SegmentBytes is the size of every segment but the last.
-	SegmentBytes int64 `json:"segment_bytes"`
+	// PieceBytes is the size of every piece but the last.
+	PieceBytes int64 `json:"piece_bytes"`
 }
 
 // StreamUploaded records that a stream is whole under its final name.

@@ -73,6 +73,15 @@ type Request struct {
 	Initiator    Initiator    `json:"initiator"`
 }
 
+// Requested returns the request, for every payload that embeds one.
+func (r Request) Requested() Request { return r }
+
+// RequestPayload is the payload of an event that starts a task.
+type RequestPayload interface {
+	Payload
+	Requested() Request
+}
+
 // Task names the task that an event is about.
 type Task struct {
 	ID   TaskID   `json:"id"`
