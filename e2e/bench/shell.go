@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+// commands lets synvault read $INPUT as cmd:input, and $COPIES of it as cmd:copies.
+const commands = `[commands.input]
+backup = ["cat", %q]
+
+[commands.copies]
+backup = ["sh", "-c", 'for _ in $(seq "$COPIES"); do cat "$INPUT"; done']
+`
+
+// shell runs an entrant's bash scripts in a folder of its own. Every tool is
+// set up to keep its repository in ./repo and all else that it has in ./state.
+type shell struct {
+	dir string
+	env []string
+}
+
+func newShell(parent, synvault, input string) (shell, error) {
+	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return shell{}, err
+	}
+	repo, state, config := filepath.Join(dir, "repo"), filepath.Join(dir, "state"), filepath.Join(dir, "synvault.toml")
+	env := append(os.Environ(),
+		"INPUT="+input, "REPO="+repo,
+		"SYNVAULT="+synvault, "SYNVAULT_STATE="+state, "SYNVAULT_CONFIG="+config,
+		"RESTIC_REPOSITORY="+repo, "RESTIC_CACHE_DIR="+state, "RESTIC_PASSWORD=bench",
+		"BORG_REPO="+repo, "BORG_BASE_DIR="+state, "BORG_PASSPHRASE=bench",
+		"RCLONE_CONFIG="+os.DevNull,
+	)
+	return shell{dir, env}, os.WriteFile(config, fmt.Appendf(nil, commands, input), 0o600)
+}
+
+func (s shell) command(ctx context.Context, script string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", script)
+	cmd.Dir, cmd.Env = s.dir, s.env
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd
+}
+
+// usage is what a script cost.
+type usage struct {
+	elapsed time.Duration
+	// peak is the resident memory of the script's largest process.
+	peak size
+}
+
+func (s shell) run(ctx context.Context, script string) (usage, error) {
+	cmd, start := s.command(ctx, script), time.Now()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return usage{}, fmt.Errorf("%s: %w\n%s", script, err, output)
+	}
+	return usage{time.Since(start), size(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10}, nil
+}
+
+// serve starts a server and waits until the ready script succeeds.
+func (s shell) serve(ctx context.Context, server, ready string) (stop func(), err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	cmd := s.command(ctx, server)
+	stop = func() {
+		cancel()
+		_ = cmd.Wait() // it was killed
+	}
+	if err = cmd.Start(); err == nil {
+		_, err = backoff.Retry(ctx, func() (usage, error) { return s.run(ctx, ready) }, backoff.WithMaxElapsedTime(time.Minute))
+	}
+	if err != nil {
+		stop()
+		return nil, fmt.Errorf("%s: %w", server, err)
+	}
+	return stop, nil
+}
+
+// stored returns the size of the files in ./repo.
+func (s shell) stored() (total size, err error) {
+	err = filepath.Walk(filepath.Join(s.dir, "repo"), func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().IsRegular() {
+			total += size(info.Size())
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+	return total, err
+}
