@@ -1,0 +1,87 @@
+// Package labtest helps the tests that e2e/lab/test runs on real OpenZFS.
+package labtest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/synvault/synvault/internal/process"
+)
+
+// Patience is how long anything may take under software emulation.
+const Patience = 5 * time.Minute
+
+// Try runs a program and returns its output, without the last line break.
+func Try(argv ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	output, err := process.Command{Argv: argv}.Run(ctx)
+	return strings.TrimSuffix(string(output), "\n"), err
+}
+
+// Run is [Try] for a program that must succeed.
+func Run(t testing.TB, argv ...string) string {
+	t.Helper()
+	output, err := Try(argv...)
+	require.NoError(t, err, "%q", argv)
+	return output
+}
+
+// Sh runs a bash script in which every command must succeed. The args are $1 and on.
+func Sh(t testing.TB, script string, args ...string) string {
+	t.Helper()
+	return Run(t, append([]string{"bash", "-euo", "pipefail", "-c", script, "bash"}, args...)...)
+}
+
+// Lines is [Run] with the output cut into lines.
+func Lines(t testing.TB, argv ...string) []string {
+	t.Helper()
+	return strings.FieldsFunc(Run(t, argv...), func(r rune) bool { return r == '\n' })
+}
+
+// Wait waits until a condition holds.
+func Wait(t testing.TB, what string, condition func() bool) {
+	t.Helper()
+	require.Eventually(t, condition, Patience, 50*time.Millisecond, "waiting for %s", what)
+}
+
+var pools atomic.Int32
+
+// Pool makes a pool of 1 GiB for the length of the test, mounted at /<name>.
+// The options are those of zpool create.
+func Pool(t testing.TB, options ...string) string {
+	t.Helper()
+	return PoolOfSize(t, 1<<30, options...)
+}
+
+// PoolOfSize is [Pool] with a size of 64 MiB or more.
+func PoolOfSize(t testing.TB, bytes int64, options ...string) string {
+	t.Helper()
+	require.FileExists(t, "/lab-init", "this test makes and destroys pools, so it runs only through e2e/lab/test")
+	name := fmt.Sprintf("p%dx%d", os.Getpid(), pools.Add(1))
+	disk := Disk(name)
+	require.NoError(t, os.WriteFile(disk, nil, 0o600))
+	require.NoError(t, os.Truncate(disk, bytes))
+	Run(t, append(append([]string{"zpool", "create", "-o", "cachefile=none"}, options...), name, disk)...)
+	t.Cleanup(func() {
+		// udev may still have a new zvol open.
+		Wait(t, "pool "+name+" to be destroyed", func() bool {
+			_, err := Try("zpool", "destroy", "-f", name)
+			return err == nil || strings.Contains(err.Error(), "no such pool")
+		})
+		assert.NoError(t, os.Remove(disk))
+	})
+	return name
+}
+
+// Disk returns the file that holds a pool, for zpool import -d.
+func Disk(pool string) string { return filepath.Join("/dev/shm", pool) }
