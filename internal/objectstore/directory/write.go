@@ -1,0 +1,151 @@
+package directory
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
+
+	"github.com/synvault/synvault/internal/objectstore"
+)
+
+// Create implements [objectstore.Writer].
+func (s *Store) Create(ctx context.Context, key string, r io.Reader) (objectstore.Object, error) {
+	size, err := s.put(ctx, key, r, tree.publish)
+	return objectstore.Object{Key: key, Size: size}, err
+}
+
+// Replace implements [objectstore.Writer].
+func (s *Store) Replace(ctx context.Context, key string, data []byte) error {
+	_, err := s.put(ctx, key, bytes.NewReader(data), tree.Rename)
+	return err
+}
+
+// put writes r to a file beside key, which rename then puts in place.
+func (s *Store) put(ctx context.Context, key string, r io.Reader, rename func(t tree, from, to string) error) (size int64, err error) {
+	t, err := s.enter(ctx, key)
+	if err != nil {
+		return 0, err
+	}
+	defer t.Close()
+	upload, file, err := t.begin(key)
+	if err != nil {
+		return 0, err
+	}
+	defer func() {
+		if err != nil {
+			_ = t.Remove(partName(upload)) // if it stays, it goes with its folder
+		}
+	}()
+
+	buffer := buffers.Get().(*buffer)
+	defer buffers.Put(buffer)
+	size, err = io.CopyBuffer(&guardedFile{ctx: ctx, file: file, freeFloor: s.freeFloor}, r, buffer[:])
+	if err == nil {
+		err = t.sync(file)
+	}
+	if err := errors.Join(err, classify(file.Close())); err != nil {
+		return 0, err
+	}
+	// A call that hung on a dead disk until its caller gave up must not publish.
+	if err := context.Cause(ctx); err != nil {
+		return 0, err
+	}
+	if err := rename(t, partName(upload), key); err != nil {
+		return 0, classify(err)
+	}
+	return size, t.syncParents(key)
+}
+
+// publish renames a file within its folder, unless the new name is taken.
+func (t tree) publish(from, to string) error {
+	folder, err := t.Open(path.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	fd := int(folder.Fd())
+	switch err := unix.Renameat2(fd, path.Base(from), fd, path.Base(to), unix.RENAME_NOREPLACE); {
+	case err == nil:
+		return nil
+	case errors.Is(err, unix.EINVAL):
+		// NFS and older ZFS lack that flag, while FAT lacks links.
+		return t.publishByLink(from, to)
+	case t.sameFile(from, to):
+		return t.Remove(from)
+	default:
+		return &fs.PathError{Op: "publish", Path: to, Err: err}
+	}
+}
+
+func (t tree) publishByLink(from, to string) error {
+	// The link may be ours, from before a crash or from a request that NFS sent twice.
+	if err := t.Link(from, to); err != nil && !t.sameFile(from, to) {
+		return err
+	}
+	return t.Remove(from)
+}
+
+func (t tree) sameFile(a, b string) bool {
+	first, errA := t.Lstat(a)
+	second, errB := t.Lstat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// Remove implements [objectstore.Writer].
+func (s *Store) Remove(ctx context.Context, key string) error {
+	return s.remove(ctx, key, func(t tree) error { return t.Remove(key) })
+}
+
+// RemoveAll implements [objectstore.Writer].
+func (s *Store) RemoveAll(ctx context.Context, folder string) error {
+	return s.remove(ctx, folder, func(t tree) error { return t.RemoveAll(folder) })
+}
+
+// remove deletes something from the folder that holds key.
+func (s *Store) remove(ctx context.Context, key string, unlink func(tree) error) error {
+	t, err := s.enter(ctx, key)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	if err := unlink(t); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return classify(err)
+	}
+	if err := t.syncFolder(path.Dir(key)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// guardedFile stops writing when its context ends or its disk runs low.
+type guardedFile struct {
+	ctx       context.Context
+	file      *os.File
+	freeFloor int64
+}
+
+func (g *guardedFile) Write(p []byte) (int, error) {
+	if err := context.Cause(g.ctx); err != nil {
+		return 0, err
+	}
+	if g.freeFloor > 0 {
+		var disk unix.Statfs_t
+		if err := unix.Fstatfs(int(g.file.Fd()), &disk); err != nil {
+			return 0, &fs.PathError{Op: "statfs", Path: g.file.Name(), Err: err}
+		}
+		if free := disk.Bavail * uint64(disk.Bsize); free < uint64(g.freeFloor)+uint64(len(p)) {
+			return 0, fmt.Errorf("%w in %s: %s is free, and %s must stay free",
+				objectstore.ErrFull, path.Dir(g.file.Name()), humanize.IBytes(free), humanize.IBytes(uint64(g.freeFloor)))
+		}
+	}
+	n, err := g.file.Write(p)
+	return n, classify(err)
+}
