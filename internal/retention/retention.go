@@ -11,15 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/synvault/synvault/internal/schedule"
 	"github.com/synvault/synvault/pkg/events"
 )
 
-const (
-	// clockSkew is how far a host's clock may run ahead and still be believed.
-	clockSkew = time.Hour
-	// namedDependants bounds the length of a refusal.
-	namedDependants = 10
-)
+// namedDependants bounds the length of a refusal.
+const namedDependants = 10
 
 // Point is what planning needs to know of one job's point in one repository.
 type Point struct {
@@ -72,7 +69,7 @@ func keepByRules(members []*member, policy events.Retention, zone *time.Location
 	var dated, good []*member
 	for _, m := range members {
 		// Either its clock was wrong or ours is, and there is no telling which.
-		if m.CreatedAt.After(now.Add(clockSkew)) {
+		if schedule.Future(m.CreatedAt, now) {
 			m.keep("dated in the future")
 			continue
 		}
