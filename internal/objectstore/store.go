@@ -84,6 +84,9 @@ type Part struct {
 	// Open gives the bytes, as often as the store needs them. The part fails
 	// if the reader does, so a store reads it to [io.EOF].
 	Open func() (io.ReadCloser, error)
+	// Preview, if set, is Open for a store that must hash the bytes before it
+	// sends them. It does not count against a bandwidth limit.
+	Preview func() (io.ReadCloser, error)
 }
 
 // Uploader writes large objects.

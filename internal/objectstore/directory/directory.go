@@ -24,21 +24,56 @@ const (
 // each call, so it keeps no disk busy and follows one that is mounted again.
 // A missing root is an outage, and never [objectstore.ErrNotFound].
 type Store struct {
-	root      string
+	openRoot  func() (*os.Root, error)
 	durable   bool
 	freeFloor int64
 }
 
 // New returns a store whose writes survive a power cut.
 func New(root string) *Store {
-	return &Store{root: root, durable: true}
+	return &Store{openRoot: byName(root), durable: true}
+}
+
+// NewAt is [New] for a directory that is open, and need not have a name. The
+// store works until the caller closes root.
+func NewAt(root *os.Root) *Store {
+	return &Store{openRoot: func() (*os.Root, error) { return root.OpenRoot(".") }, durable: true}
 }
 
 // NewScratch returns a store for data that a crash makes worthless: nothing is
 // synced, and a new object fails with [objectstore.ErrFull] rather than leave
 // less than freeFloor bytes free.
 func NewScratch(root string, freeFloor int64) *Store {
-	return &Store{root: root, freeFloor: freeFloor}
+	return &Store{openRoot: byName(root), freeFloor: freeFloor}
+}
+
+func byName(root string) func() (*os.Root, error) {
+	return func() (*os.Root, error) {
+		opened, err := os.OpenRoot(root)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("the directory %s is not there; is its disk mounted?", root)
+		}
+		return opened, err
+	}
+}
+
+// MakeRoot durably makes a directory for a store, with any parents it lacks.
+func MakeRoot(root string) error {
+	if _, err := os.Stat(root); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := MakeRoot(path.Dir(root)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(root, folderMode); err != nil {
+		return classify(err)
+	}
+	parent, err := os.Open(path.Dir(root))
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	return parent.Sync()
 }
 
 // Locking implements [objectstore.Locker].
@@ -68,10 +103,7 @@ func (s *Store) enter(ctx context.Context, keys ...string) (tree, error) {
 	if err := context.Cause(ctx); err != nil {
 		return tree{}, err
 	}
-	root, err := os.OpenRoot(s.root)
-	if errors.Is(err, fs.ErrNotExist) {
-		return tree{}, fmt.Errorf("the directory %s is not there; is its disk mounted?", s.root)
-	}
+	root, err := s.openRoot()
 	return tree{Root: root, durable: s.durable}, classify(err)
 }
 

@@ -1,0 +1,115 @@
+package s3store
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/synvault/synvault/internal/objectstore"
+)
+
+// details is what the server says about one version of an object.
+type details struct {
+	objectstore.Object
+	lockMode types.ObjectLockMode
+	onHold   bool
+	// writer is the token of the write that made the object.
+	writer string
+}
+
+// Stat implements [objectstore.Reader].
+func (s *Store) Stat(ctx context.Context, ref objectstore.Ref) (objectstore.Object, error) {
+	found, err := s.stat(ctx, ref)
+	return found.Object, err
+}
+
+func (s *Store) stat(ctx context.Context, ref objectstore.Ref) (details, error) {
+	return resolve(ctx, s, ref, s.statExactly)
+}
+
+// resolve calls read with the version that ref means.
+func resolve[T any](ctx context.Context, s *Store, ref objectstore.Ref, read func(context.Context, objectstore.Ref) (T, error)) (T, error) {
+	result, err := read(ctx, ref)
+	if ref.Version != "" && (errors.Is(err, objectstore.ErrNotFound) || statusOf(err) == http.StatusBadRequest) {
+		// A repository that was copied to another bucket has other versions
+		// than its manifests name. Their digests still decide what is sound.
+		ref.Version = ""
+		result, err = read(ctx, ref)
+	}
+	if !errors.Is(err, objectstore.ErrNotFound) {
+		return result, err
+	}
+	// A delete marker may hide it.
+	for v, listErr := range s.versionsOf(ctx, ref.Key) {
+		if listErr != nil {
+			return result, listErr
+		}
+		if !v.marker {
+			return read(ctx, objectstore.Ref{Key: ref.Key, Version: v.id})
+		}
+	}
+	return result, err
+}
+
+func (s *Store) statExactly(ctx context.Context, ref objectstore.Ref) (details, error) {
+	path, err := s.path(ref.Key)
+	if err != nil {
+		return details{}, err
+	}
+	// A refusal of HEAD has no body, so it cannot tell a missing object from a
+	// missing bucket. It is only for the objects whose first byte GET cannot read.
+	got, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: path, VersionId: optional(ref.Version), Range: new("bytes=0-0")})
+	if statusOf(err) == http.StatusRequestedRangeNotSatisfiable || codeOf(err) == "InvalidObjectState" {
+		return s.head(ctx, path, ref)
+	}
+	if err != nil {
+		return details{}, s.explain(err, "look at", ref.Key)
+	}
+	defer got.Body.Close()
+	_, _ = got.Body.Read(make([]byte, 2)) // reaching the end keeps the connection
+	_, total, _ := strings.Cut(aws.ToString(got.ContentRange), "/")
+	size, err := strconv.ParseInt(total, 10, 64)
+	if err != nil {
+		return s.head(ctx, path, ref)
+	}
+	return describe(ref.Key, &s3.HeadObjectOutput{
+		ContentLength: &size, VersionId: got.VersionId, Metadata: got.Metadata, ObjectLockMode: got.ObjectLockMode,
+		ObjectLockRetainUntilDate: got.ObjectLockRetainUntilDate, ObjectLockLegalHoldStatus: got.ObjectLockLegalHoldStatus,
+	}), nil
+}
+
+func (s *Store) head(ctx context.Context, path *string, ref objectstore.Ref) (details, error) {
+	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: s.bucket, Key: path, VersionId: optional(ref.Version)})
+	if err != nil {
+		return details{}, s.explain(err, "look at", ref.Key)
+	}
+	return describe(ref.Key, head), nil
+}
+
+func describe(key string, head *s3.HeadObjectOutput) details {
+	return details{
+		Object: objectstore.Object{
+			Key:         key,
+			Size:        aws.ToInt64(head.ContentLength),
+			Version:     realVersion(head.VersionId),
+			LockedUntil: aws.ToTime(head.ObjectLockRetainUntilDate).UTC(),
+		},
+		lockMode: head.ObjectLockMode,
+		onHold:   head.ObjectLockLegalHoldStatus == types.ObjectLockLegalHoldStatusOn,
+		writer:   head.Metadata[writerField],
+	}
+}
+
+// realVersion drops the id that S3 gives an object without a version.
+func realVersion(id *string) string {
+	if aws.ToString(id) == "null" {
+		return ""
+	}
+	return aws.ToString(id)
+}
