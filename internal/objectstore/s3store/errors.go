@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -45,7 +46,7 @@ func (s *Store) diagnose(err error) (reason string, class error) {
 	}
 	code, status := refusal.ErrorCode(), statusOf(err)
 	switch code {
-	case "NoSuchKey", "NoSuchVersion":
+	case "NoSuchKey", "NoSuchVersion", "NotFound":
 		return "not found", objectstore.ErrNotFound
 	case "NoSuchUpload":
 		return "the upload is over", objectstore.ErrNotFound
@@ -67,6 +68,9 @@ func (s *Store) diagnose(err error) (reason string, class error) {
 		status = http.StatusInsufficientStorage
 	}
 	answer := fmt.Sprintf("%s: %s", code, refusal.ErrorMessage())
+	if strings.Contains(answer, "protected by object lock") {
+		return "it is under an object lock", objectstore.ErrLocked
+	}
 	switch status {
 	case http.StatusInsufficientStorage:
 		return fmt.Sprintf("no space left in the bucket (%s)", answer), objectstore.ErrFull

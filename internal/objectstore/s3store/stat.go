@@ -1,11 +1,10 @@
 package s3store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
-	"strconv"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -45,7 +44,7 @@ func resolve[T any](ctx context.Context, s *Store, ref objectstore.Ref, read fun
 	if !errors.Is(err, objectstore.ErrNotFound) {
 		return result, err
 	}
-	// A delete marker may hide it.
+	// A delete marker may hide it. Listing also tells if the bucket is missing.
 	for v, listErr := range s.versionsOf(ctx, ref.Key) {
 		if listErr != nil {
 			return result, listErr
@@ -62,40 +61,21 @@ func (s *Store) statExactly(ctx context.Context, ref objectstore.Ref) (details, 
 	if err != nil {
 		return details{}, err
 	}
-	// A refusal of HEAD has no body, so it cannot tell a missing object from a
-	// missing bucket. It is only for the objects whose first byte GET cannot read.
-	got, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: path, VersionId: optional(ref.Version), Range: new("bytes=0-0")})
-	if statusOf(err) == http.StatusRequestedRangeNotSatisfiable || codeOf(err) == "InvalidObjectState" {
-		return s.head(ctx, path, ref)
-	}
-	if err != nil {
-		return details{}, s.explain(err, "look at", ref.Key)
-	}
-	defer got.Body.Close()
-	_, _ = got.Body.Read(make([]byte, 2)) // reaching the end keeps the connection
-	_, total, _ := strings.Cut(aws.ToString(got.ContentRange), "/")
-	size, err := strconv.ParseInt(total, 10, 64)
-	if err != nil {
-		return s.head(ctx, path, ref)
-	}
-	return describe(ref.Key, &s3.HeadObjectOutput{
-		ContentLength: &size, VersionId: got.VersionId, Metadata: got.Metadata, ObjectLockMode: got.ObjectLockMode,
-		ObjectLockRetainUntilDate: got.ObjectLockRetainUntilDate, ObjectLockLegalHoldStatus: got.ObjectLockLegalHoldStatus,
-	}), nil
-}
-
-func (s *Store) head(ctx context.Context, path *string, ref objectstore.Ref) (details, error) {
 	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: s.bucket, Key: path, VersionId: optional(ref.Version)})
+	if status := statusOf(err); err != nil && status != 0 && status != http.StatusNotFound {
+		// A refusal of HEAD has no body to give the reason in.
+		got, reason := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: path, VersionId: optional(ref.Version)})
+		if reason == nil {
+			_ = got.Body.Close()
+		}
+		err = cmp.Or(reason, err)
+	}
 	if err != nil {
 		return details{}, s.explain(err, "look at", ref.Key)
 	}
-	return describe(ref.Key, head), nil
-}
-
-func describe(key string, head *s3.HeadObjectOutput) details {
 	return details{
 		Object: objectstore.Object{
-			Key:         key,
+			Key:         ref.Key,
 			Size:        aws.ToInt64(head.ContentLength),
 			Version:     realVersion(head.VersionId),
 			LockedUntil: aws.ToTime(head.ObjectLockRetainUntilDate).UTC(),
@@ -103,7 +83,7 @@ func describe(key string, head *s3.HeadObjectOutput) details {
 		lockMode: head.ObjectLockMode,
 		onHold:   head.ObjectLockLegalHoldStatus == types.ObjectLockLegalHoldStatusOn,
 		writer:   head.Metadata[writerField],
-	}
+	}, nil
 }
 
 // realVersion drops the id that S3 gives an object without a version.
