@@ -5,6 +5,7 @@ package codec
 import (
 	"errors"
 	"io"
+	"runtime"
 	"strings"
 
 	"filippo.io/age"
@@ -14,7 +15,9 @@ import (
 )
 
 const (
-	windowBytes = 2 << 20
+	windowBytes = 1 << 20
+	// compressors bounds a stream's memory, and its share of a big machine.
+	compressors = 4
 	// windowLimit keeps a damaged header from claiming all memory.
 	windowLimit = 32 << 20
 )
@@ -66,7 +69,9 @@ func Decode(r io.Reader, enc events.Encoding, identities []age.Identity) (io.Rea
 }
 
 func compress(dst, src *link) error {
-	encoder, err := zstd.NewWriter(dst, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(windowBytes), zstd.WithZeroFrames(true))
+	encoder, err := zstd.NewWriter(dst,
+		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(windowBytes), zstd.WithZeroFrames(true),
+		zstd.WithConcurrentBlocks(true), zstd.WithEncoderConcurrency(min(compressors, runtime.GOMAXPROCS(0))))
 	if err != nil {
 		return err
 	}

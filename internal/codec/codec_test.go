@@ -125,13 +125,13 @@ func TestMissingAndWrongKeyNameTheRightOne(t *testing.T) {
 }
 
 func TestReadsOnlyALittleAheadAndClosesMidway(t *testing.T) {
-	source := bytes.NewReader(storetest.Random(16 << 20))
+	source := bytes.NewReader(storetest.Random(48 << 20))
 	r, err := codec.Encode(source, newKey(t).both())
 	require.NoError(t, err)
 	_, err = r.Read(make([]byte, 1))
 	require.NoError(t, err)
 	require.NoError(t, r.Close())
-	assert.Greater(t, source.Len(), 8<<20)
+	assert.Greater(t, source.Len(), 24<<20)
 }
 
 func TestKeyFilesAsPeopleSaveThem(t *testing.T) {
