@@ -44,6 +44,13 @@ type Stream struct {
 	IncrementalFrom string            `json:"incremental_from"`
 	SendFlags       string            `json:"send_flags,omitempty"`
 	Properties      map[string]string `json:"properties,omitempty"`
+	// ReferencedBytes is the space that the snapshot took in its pool.
+	ReferencedBytes int64 `json:"referenced_bytes,omitempty"`
+	// PoolFeatures are those that a pool is known to need to receive the stream.
+	PoolFeatures []string `json:"pool_features,omitempty"`
+	// EncryptionRoot is the dataset whose key unlocked this one.
+	EncryptionRoot string `json:"encryption_root,omitempty"`
+	KeyFormat      string `json:"key_format,omitempty"`
 
 	Stored
 }

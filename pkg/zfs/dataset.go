@@ -34,7 +34,7 @@ type Dataset struct {
 	Locked                    bool
 	EncryptionRoot, KeyFormat string
 
-	Available, Referenced int64
+	Available, Used int64
 	// Written is what the dataset shares with no snapshot.
 	Written int64
 	// Reservation is the refreservation, and Unspent what is left of it.
@@ -44,7 +44,7 @@ type Dataset struct {
 	RecordSize             int64
 }
 
-const datasetColumns = "name,type,keystatus,encryptionroot,keyformat,available,referenced,written," +
+const datasetColumns = "name,type,keystatus,encryptionroot,keyformat,available,used,written," +
 	"refreservation,usedbyrefreservation,compression,dnodesize,recordsize"
 
 func parseDataset(line string) (Dataset, error) {
@@ -54,7 +54,7 @@ func parseDataset(line string) (Dataset, error) {
 	}
 	d := Dataset{
 		Name: f[0], Type: Type(f[1]),
-		Available: number(f[5]), Referenced: number(f[6]), Written: number(f[7]),
+		Available: number(f[5]), Used: number(f[6]), Written: number(f[7]),
 		Reservation: number(f[8]), Unspent: number(f[9]),
 		Compression: f[10], DnodeSize: f[11], RecordSize: number(f[12]),
 	}

@@ -2,6 +2,7 @@ package zfs
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -121,14 +122,14 @@ func (c *Client) Release(ctx context.Context, batch Batch) error {
 	return nil
 }
 
-// Destroy destroys those of the snapshots that exist. None may be held or cloned.
+// Destroy destroys those of the snapshots that exist. None may be held or
+// cloned. A failure does not keep it from trying the rest.
 func (c *Client) Destroy(ctx context.Context, batch Batch) error {
+	var failures error
 	for _, argv := range batch.commands(1, "destroy") {
-		if err := unless(c.insist(ctx, grant{}, argv...), saysMissing...); err != nil {
-			return err
-		}
+		failures = errors.Join(failures, unless(c.insist(ctx, grant{}, argv...), saysMissing...))
 	}
-	return nil
+	return failures
 }
 
 // Bookmark makes a bookmark of a snapshot.

@@ -72,7 +72,7 @@ func byteOrder(begin []byte) (binary.ByteOrder, error) {
 			return order, nil
 		}
 	}
-	return nil, errors.New("this is not the send stream of a single snapshot")
+	return nil, events.Errorf(events.CodeDamaged, "this is not the send stream of a single snapshot")
 }
 
 // wholeStream turns the end of a stream that was cut short into an error.

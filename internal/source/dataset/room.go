@@ -1,0 +1,97 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/synvault/synvault/pkg/events"
+	"github.com/synvault/synvault/pkg/zfs"
+)
+
+// checkReservations fails if ZFS would refuse the snapshot for lack of space.
+// A reserved dataset must be able to rewrite every block, so the blocks that a
+// snapshot takes over have to be reserved again.
+func checkReservations(datasets []zfs.Dataset, anchors []Leftover) error {
+	var thick []string
+	var needed, free int64
+	for _, dataset := range datasets {
+		need, room := min(dataset.Written, dataset.Reservation), dataset.Available-dataset.Unspent
+		if need == 0 {
+			continue
+		}
+		if need > room { // a quota may leave one dataset less room than the others
+			return errReservation([]string{dataset.Name}, need, room, anchors)
+		}
+		thick, needed, free = append(thick, dataset.Name), needed+need, max(free, room)
+	}
+	if needed > free {
+		return errReservation(thick, needed, free, anchors)
+	}
+	return nil
+}
+
+func errReservation(thick []string, needed, free int64, anchors []Leftover) error {
+	var pinned int64
+	for _, anchor := range anchors {
+		pinned += anchor.Bytes
+	}
+	advice := "free some space, or make it sparse with `zfs set refreservation=none`"
+	if pinned > 0 {
+		advice += fmt.Sprintf("; the job's anchor pins %s, which `synvault job release` frees", size(pinned))
+	}
+	return events.Errorf(events.CodeSnapshotFailed,
+		"a snapshot of %s needs %s and %s is free, because a refreservation keeps room to rewrite all that a snapshot holds: %s",
+		strings.Join(thick, " and "), size(needed), size(free), advice)
+}
+
+// restoreBytes returns the least space that the chains can be received into,
+// and what they take if no snapshot is destroyed on the way.
+func restoreBytes(members []member) (least, most int64) {
+	for _, member := range members {
+		var streamed int64
+		for _, link := range member.chain {
+			streamed += link.Stream.PlainBytes
+		}
+		// Parity and padding inflate the one figure, and overwritten data the other.
+		least += min(member.stream.ReferencedBytes, streamed)
+		most += streamed
+	}
+	return least, most
+}
+
+// neededFeatures returns the pool features that a dataset's properties show
+// its stream to need. A pool's active features alone would not do: they include
+// those of every other dataset.
+func neededFeatures(dataset zfs.Dataset, pool zfs.Features) []string {
+	const largestSmallBlock = 128 << 10
+	var features []string
+	for feature, used := range map[string]bool{
+		"encryption":    dataset.Encrypted,
+		"large_blocks":  dataset.RecordSize > largestSmallBlock,
+		"large_dnode":   dataset.Type == zfs.Filesystem && dataset.DnodeSize != "legacy",
+		"lz4_compress":  true,
+		"zstd_compress": strings.HasPrefix(dataset.Compression, "zstd"),
+	} {
+		if used && pool[feature] == zfs.Active {
+			features = append(features, feature)
+		}
+	}
+	slices.Sort(features)
+	return features
+}
+
+func checkFeatures(dataset string, needed []string, pool string, has zfs.Features) error {
+	for _, feature := range needed {
+		if !has.Usable(feature) {
+			return events.Errorf(events.CodeRestoreFailed,
+				"%s needs the pool feature %s: run `zpool set feature@%s=enabled %s`, which may take a newer OpenZFS, or pick another pool",
+				dataset, feature, feature, pool)
+		}
+	}
+	return nil
+}
+
+func size(bytes int64) string { return humanize.IBytes(uint64(max(0, bytes))) }
