@@ -28,6 +28,8 @@ type Dataset struct {
 	Type Type
 	// Mountpoint is where the dataset is mounted now, or "".
 	Mountpoint string
+	// MountsAt is where ZFS would mount it: "" if nowhere, or only through fstab.
+	MountsAt string
 
 	Encrypted bool
 	// Locked is set if the dataset is encrypted and its key is not loaded.
@@ -45,12 +47,14 @@ type Dataset struct {
 }
 
 const datasetColumns = "name,type,keystatus,encryptionroot,keyformat,available,used,written," +
-	"refreservation,usedbyrefreservation,compression,dnodesize,recordsize"
+	"refreservation,usedbyrefreservation,compression,dnodesize,recordsize,mountpoint"
 
-func parseDataset(line string) (Dataset, error) {
-	f := strings.Split(line, "\t")
-	if len(f) != strings.Count(datasetColumns, ",")+1 {
-		return Dataset{}, fmt.Errorf("zfs list printed %q", line)
+// parseDataset fails only on the rest of a mount point that has a line break.
+func parseDataset(line string) (Dataset, bool) {
+	columns := strings.Count(datasetColumns, ",") + 1
+	f := strings.SplitN(line, "\t", columns)
+	if len(f) != columns {
+		return Dataset{}, false
 	}
 	d := Dataset{
 		Name: f[0], Type: Type(f[1]),
@@ -61,7 +65,10 @@ func parseDataset(line string) (Dataset, error) {
 	if f[2] != "-" {
 		d.Encrypted, d.Locked, d.EncryptionRoot, d.KeyFormat = true, f[2] != "available", f[3], f[4]
 	}
-	return d, nil
+	if filepath.IsAbs(f[13]) {
+		d.MountsAt = f[13]
+	}
+	return d, true
 }
 
 // Datasets returns every dataset of the machine, parents first.
@@ -141,12 +148,10 @@ func (c *Client) list(ctx context.Context, args ...string) ([]Dataset, error) {
 	}
 	var datasets []Dataset
 	for line := range strings.Lines(text) {
-		dataset, err := parseDataset(strings.TrimSuffix(line, "\n"))
-		if err != nil {
-			return nil, err
+		if dataset, ok := parseDataset(strings.TrimSuffix(line, "\n")); ok {
+			dataset.Mountpoint = mounts[dataset.Name]
+			datasets = append(datasets, dataset)
 		}
-		dataset.Mountpoint = mounts[dataset.Name]
-		datasets = append(datasets, dataset)
 	}
 	return datasets, nil
 }

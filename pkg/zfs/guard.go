@@ -51,9 +51,9 @@ func (g grant) allows(argv []string) bool {
 	case "rename":
 		return len(args) == 2 && g.allowsRename(args[0], args[1])
 	case "set":
-		return len(args) > 0 && each(args[:len(args)-1], isSafeAssignment) && g.received(args[len(args)-1])
+		return len(args) > 0 && g.allowsSet(args[:len(args)-1], args[len(args)-1])
 	case "inherit":
-		return len(args) == 2 && (args[0] == "volmode" || isOwnProperty(args[0])) && g.received(args[1])
+		return len(args) == 2 && (args[0] == "volmode" || args[0] == "mountpoint" || isOwnProperty(args[0])) && g.received(args[1])
 	case "mount":
 		return len(args) == 1 && g.hasPlaced(args[0])
 	}
@@ -97,6 +97,18 @@ func (g grant) allowsRename(from, to string) bool {
 	return from == g.placed && g.hasPlaced(from) && g.stages(to)
 }
 
+// allowsSet lets a restored dataset mount nowhere or under its own name, and
+// never be shared.
+func (g grant) allowsSet(assignments []string, dataset string) bool {
+	return g.received(dataset) && each(assignments, func(assignment string) bool {
+		name, value, assigns := strings.Cut(assignment, "=")
+		if name == "mountpoint" {
+			return value == "none" || (dataset == g.placed && value == "/"+dataset)
+		}
+		return assigns && (Portable(name) || isOwnProperty(name))
+	})
+}
+
 func (g grant) stages(name string) bool {
 	return isStaged(g.staging) && isDataset(name) && Within(name, g.staging)
 }
@@ -108,13 +120,6 @@ func (g grant) hasPlaced(name string) bool {
 func (g grant) received(name string) bool { return g.stages(name) || g.hasPlaced(name) }
 
 func isOwnSnapshot(name string) bool { return isOwn(name, "@") }
-
-// isSafeAssignment lets a restored dataset be kept from mounting, but never be
-// told where to mount or whom to be shared with.
-func isSafeAssignment(assignment string) bool {
-	name, _, assigns := strings.Cut(assignment, "=")
-	return assignment == "mountpoint=none" || (assigns && (Portable(name) || isOwnProperty(name)))
-}
 
 // each reports whether there are args and all of them are ok.
 func each(args []string, ok func(string) bool) bool {

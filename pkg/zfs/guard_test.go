@@ -46,6 +46,7 @@ var permitted = []string{
 	"zfs|rename|t/new|t/synvirt-restore/r1/tree",
 	"zfs|set|compression=zstd|user:note=a b|t/synvirt-restore/r1/tree",
 	"zfs|set|mountpoint=none|t/new/x",
+	"zfs|set|mountpoint=/t/new|t/new",
 	"zfs|inherit|volmode|t/new",
 	"zfs|mount|t/new/x",
 }
@@ -148,7 +149,7 @@ var oracle = regexp.MustCompile(`^(?:` + strings.NewReplacer(
 	`zfs create(?: -o mountpoint=none -o volmode=none)? (?:STAGED|POOL/Backups|POOL/synvirt-restore)`,
 	`zfs rename (?:STAGED t/[\w.:\x20-]+BELOW|t/new STAGED)`,
 	`zfs set(?: [a-z0-9_.:][^|=]*=[^|]*)+ (?:STAGED|PLACED)`,
-	`zfs inherit (?:volmode|synvirt:[^|]*) (?:STAGED|PLACED)`,
+	`zfs inherit (?:volmode|mountpoint|synvirt:[^|]*) (?:STAGED|PLACED)`,
 	`zfs mount PLACED`,
 }, "|")) + `)$`)
 
@@ -196,7 +197,7 @@ func TestNothingOutsideTheAllowListReachesExec(t *testing.T) {
 			passed++
 			require.Regexp(t, oracle, strings.Join(argv, "|"))
 			for _, arg := range argv {
-				require.False(t, argv[1] == "set" && exposes.MatchString(arg) && arg != "mountpoint=none", "%q", argv)
+				require.False(t, argv[1] == "set" && exposes.MatchString(arg) && arg != "mountpoint=none" && arg != "mountpoint=/t/new", "%q", argv)
 			}
 		}
 	})

@@ -88,7 +88,7 @@ func (s *Staging) Set(ctx context.Context, dataset string, properties map[string
 	return s.zfs(ctx, slices.Concat([]string{"set"}, assignments(properties), []string{dataset})...)
 }
 
-// Inherit clears volmode, or one of synvault's user properties, on a dataset.
+// Inherit clears a dataset's volmode, its mountpoint or a property of synvault's.
 func (s *Staging) Inherit(ctx context.Context, dataset, property string) error {
 	return s.zfs(ctx, "inherit", property, dataset)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -75,46 +73,6 @@ func (s *Staged) showVolumes(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (s *Staged) mountAll(ctx context.Context) ([]zfs.Dataset, error) {
-	tree, err := s.host.zfs.Tree(ctx, s.root)
-	if err != nil {
-		return nil, err
-	}
-	found, err := s.host.zfs.Get(ctx, namesOf(tree), "mountpoint")
-	if err != nil {
-		return nil, err
-	}
-	mounted := map[string]bool{path.Dir(s.root): true}
-	for i, dataset := range tree {
-		if dataset.Type != zfs.Filesystem || dataset.Locked || !mounted[path.Dir(dataset.Name)] {
-			continue
-		}
-		switch mountpoint := found[dataset.Name]["mountpoint"].Value; {
-		case !path.IsAbs(mountpoint):
-			s.warn("%s is not mounted, because it inherits mountpoint=%s: set one with `zfs set`", dataset.Name, mountpoint)
-		case !mountable(mountpoint):
-			// Left as it is, it would be mounted through the link at the next boot.
-			if err := s.area.Set(ctx, dataset.Name, map[string]string{"mountpoint": "none"}); err != nil {
-				return nil, err
-			}
-			s.warn("%s is not mounted, because %s is not a directory: set a mountpoint with `zfs set`", dataset.Name, mountpoint)
-		default:
-			if err := s.area.Mount(ctx, dataset.Name); err != nil {
-				s.warn("%s is not mounted: %v", dataset.Name, err)
-			} else {
-				mounted[dataset.Name], tree[i].Mountpoint = true, mountpoint
-			}
-		}
-	}
-	return tree, ctx.Err()
-}
-
-// mountable is false for a file, and for a link, which could lead a mount anywhere.
-func mountable(mountpoint string) bool {
-	info, err := os.Lstat(mountpoint)
-	return err != nil || info.IsDir()
 }
 
 // explainKeys says how to unlock what was received raw.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"strconv"
 
@@ -51,21 +50,12 @@ func (h *Host) Stage(ctx context.Context, restore source.Restore, layout Layout)
 }
 
 func (s *Staged) checkName(ctx context.Context) error {
-	parent := path.Dir(s.root)
-	found, err := s.host.zfs.Get(ctx, []string{parent, s.root}, "mountpoint")
+	found, err := s.host.zfs.Get(ctx, []string{s.root}, "type")
 	if err != nil {
 		return err
 	}
 	if found[s.root] != nil {
 		return events.Errorf(events.CodeNameTaken, "%s exists, and a restore never overwrites: pick another name", s.root)
-	}
-	above := found[parent]["mountpoint"].Value
-	if s.restore.Drill || s.members[0].stream.Role == events.RoleZvol || !path.IsAbs(above) {
-		return nil
-	}
-	mountpoint := path.Join(above, path.Base(s.root))
-	if entries, _ := os.ReadDir(mountpoint); len(entries) > 0 || !mountable(mountpoint) {
-		return events.Errorf(events.CodeNameTaken, "%s would be mounted over %s, which is in use: pick another name", s.root, mountpoint)
 	}
 	return nil
 }
@@ -78,6 +68,9 @@ func (s *Staged) checkPool(ctx context.Context) error {
 	pool, parent := found[0], found[len(found)-1]
 	if parent.Type != zfs.Filesystem {
 		return events.Errorf(events.CodeInvalid, "%s is a zvol, so nothing can be restored beneath it", parent.Name)
+	}
+	if err := s.checkMountpoint(parent); err != nil {
+		return err
 	}
 	least, most := restoreBytes(s.members)
 	if free := min(pool.Available, parent.Available); least > free {
