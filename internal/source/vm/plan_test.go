@@ -1,0 +1,157 @@
+package vm
+
+import (
+	"archive/tar"
+	"bytes"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/synvault/synvault/pkg/events"
+	"github.com/synvault/synvault/pkg/zfs"
+)
+
+func diskOn(target, dataset, path string) events.Disk {
+	return events.Disk{Target: target, Images: []events.Image{{DatasetPath: events.DatasetPath{Dataset: dataset, Path: path}, Format: "raw"}}}
+}
+
+func TestDatasetsOfTakesAParentOnlyIfItIsTheVMsOwn(t *testing.T) {
+	for name, c := range map[string]struct {
+		disk events.Disk
+		want []string
+	}{
+		"under the pool":     {diskOn("vda", "t/web/web", ""), []string{"t/web", "t/web/web"}},
+		"under vms":          {diskOn("vda", "t/vms/Web/root", ""), []string{"t/vms/Web", "t/vms/Web/root"}},
+		"renamed VM":         {diskOn("vda", "t/old/old-disk2", ""), []string{"t/old", "t/old/old-disk2"}},
+		"side by side":       {diskOn("vda", "t/vms/web-disk0", ""), []string{"t/vms/web-disk0"}},
+		"pool of its name":   {diskOn("vda", "web/web", ""), []string{"web/web"}},
+		"image in a dataset": {diskOn("vda", "t/web/web", "a.img"), []string{"t/web/web"}},
+	} {
+		assert.Equal(t, c.want, datasetsOf(events.VM{Slug: "web", Disks: []events.Disk{c.disk}}), name)
+	}
+}
+
+func TestAnyVMNameGivesADatasetName(t *testing.T) {
+	assert.Equal(t, "Win-11-Jo", datasetName("Win 11 (Jo)"))
+	rapid.Check(t, func(t *rapid.T) {
+		name := datasetName(rapid.StringN(0, 40, -1).Draw(t, "name"))
+		require.NoError(t, zfs.CheckName("t/"+name))
+		require.NotContains(t, name, "/")
+	})
+}
+
+func TestArrange(t *testing.T) {
+	always := func(string) bool { return true }
+	assert.Equal(t, map[string]string{"t/web": "", "t/web/web": "web"}, arrange([]string{"t/web/web", "t/web"}, always))
+	assert.Equal(t, map[string]string{"t/a/d": "d", "t/b/d": "d-2"}, arrange([]string{"t/a/d", "t/b/d"}, always))
+	assert.Equal(t, map[string]string{"t/vms/d": "d"}, arrange([]string{"t/vms/d"}, func(string) bool { return false }))
+
+	rapid.Check(t, func(t *rapid.T) {
+		datasets := rapid.SliceOfNDistinct(rapid.StringMatching(`t(/(a|b|a-2)){0,3}`), 1, 8, rapid.ID).Draw(t, "datasets")
+		names := arrange(datasets, always)
+		require.Len(t, slices.Compact(slices.Sorted(maps.Values(names))), len(datasets))
+		for _, a := range datasets {
+			for _, b := range datasets {
+				require.Equal(t, zfs.Within(a, b), names[b] == "" || zfs.Within(names[a], names[b]), "%s in %s", a, b)
+			}
+		}
+	})
+}
+
+func soundPlan() events.Plan {
+	return events.Plan{
+		Chains: make([][]events.Link, 3),
+		Manifest: events.Manifest{Snapshot: events.Snapshot{
+			Streams: []events.Stream{
+				{Dataset: "t/web", Role: events.RoleParent}, {Dataset: "t/web/web", Role: events.RoleZvol}, {Role: events.RoleDefinition},
+			},
+			VM: &events.VM{
+				Disks: []events.Disk{diskOn("vda", "t/web/web", ""), diskOn("vdb", "t/web", "images/b.img")},
+				Files: map[string]events.DatasetPath{"nvram": {Dataset: "t/web", Path: "web_VARS.fd"}},
+			},
+		}},
+	}
+}
+
+func TestAManifestCannotNameAnythingOutsideItsPoint(t *testing.T) {
+	_, err := readContents(soundPlan())
+	require.NoError(t, err)
+
+	image := func(m *events.Manifest, disk int) *events.Image { return &m.VM.Disks[disk].Images[0] }
+	for name, spoil := range map[string]func(*events.Manifest){
+		"no VM":            func(m *events.Manifest) { m.VM = nil },
+		"no disks":         func(m *events.Manifest) { m.VM.Disks = nil },
+		"no images":        func(m *events.Manifest) { m.VM.Disks[0].Images = nil },
+		"no chain":         func(m *events.Manifest) { m.Streams = append(m.Streams, events.Stream{Dataset: "t/x"}) },
+		"dataset twice":    func(m *events.Manifest) { m.Streams[2] = m.Streams[1] },
+		"dataset climbs":   func(m *events.Manifest) { m.Streams[2] = events.Stream{Dataset: "t/web/../x"} },
+		"foreign dataset":  func(m *events.Manifest) { image(m, 0).Dataset = "t/other" },
+		"file in a zvol":   func(m *events.Manifest) { image(m, 0).Path = "x" },
+		"file without one": func(m *events.Manifest) { image(m, 1).Path = "" },
+		"path climbs":      func(m *events.Manifest) { image(m, 1).Path = "../web/b.img" },
+		"absolute path":    func(m *events.Manifest) { image(m, 1).Path = "/etc/shadow" },
+		"line break":       func(m *events.Manifest) { image(m, 1).Path = "a\nb" },
+		"format":           func(m *events.Manifest) { image(m, 1).Format = "vmdk" },
+		"NVRAM climbs": func(m *events.Manifest) {
+			m.VM.Files["nvram"] = events.DatasetPath{Dataset: "t/web", Path: "a/../../b"}
+		},
+	} {
+		plan := soundPlan()
+		spoil(&plan.Manifest)
+		_, err := readContents(plan)
+		assert.Equal(t, events.CodeDamaged, events.CodeOf(err), name)
+	}
+}
+
+func TestOnlyFindsADiskByTargetOrZvol(t *testing.T) {
+	point, err := readContents(soundPlan())
+	require.NoError(t, err)
+	for _, name := range []string{"vda", "web", "t/web/web"} {
+		one, err := point.only(name)
+		require.NoError(t, err)
+		assert.Equal(t, map[string]int{"t/web/web": 1}, one.streams)
+	}
+	_, err = point.only("vdz")
+	assert.ErrorContains(t, err, "it has vda, vdb")
+}
+
+func TestFirmwareStateHoldsOnlyFirmware(t *testing.T) {
+	state := firmware{"nvram": []byte("boot order"), "tpm/tpm2-00.permall": []byte("keys")}
+	packed, err := state.pack()
+	require.NoError(t, err)
+	unpacked, err := unpackFirmware(packed)
+	require.NoError(t, err)
+	assert.Equal(t, state, unpacked)
+
+	for _, header := range []tar.Header{
+		{Name: "../nvram"}, {Name: "/etc/passwd"}, {Name: "kernel"}, {Name: "nvram/x"}, {Name: "tpm/.."}, {Name: "tpm/../../x"}, {Name: "tpm/a/b"},
+		{Name: "nvram", Typeflag: tar.TypeSymlink, Linkname: "/etc/passwd"},
+	} {
+		var packed bytes.Buffer
+		archive := tar.NewWriter(&packed)
+		require.NoError(t, archive.WriteHeader(&header))
+		require.NoError(t, archive.Close())
+		_, err := unpackFirmware(packed.Bytes())
+		assert.ErrorContains(t, err, "unexpected entry", header.Name)
+	}
+}
+
+func TestARestoredFileIsNeverReachedThroughALink(t *testing.T) {
+	restored, original := t.TempDir(), t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(original, "a.img"), nil, 0o600))
+	require.NoError(t, os.Symlink(original, filepath.Join(restored, "folder")))
+	for _, name := range []string{"a.img", "missing.img"} {
+		require.NoError(t, os.Symlink(filepath.Join(original, name), filepath.Join(restored, name)))
+	}
+	for _, file := range strings.Fields("a.img missing.img folder/a.img folder/missing.img") {
+		_, err := fileIn(restored, file)
+		assert.Equal(t, events.CodeDamaged, events.CodeOf(err), file)
+	}
+}
