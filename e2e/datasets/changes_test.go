@@ -72,19 +72,16 @@ func TestSendFlagsNeverChangeWithinAChain(t *testing.T) {
 }
 
 func TestThickZvolWithoutRoomForItsSnapshot(t *testing.T) {
-	t.Parallel()
-	pool := labtest.Pool(t)
-	labtest.Sh(t, `zfs create -o quota=16M $1/vm; zfs create -V 8M $1/vm/disk`, pool)
-	disk, j := pool+"/vm/disk", jobOf(t, pool+"/vm")
-	labtest.Scribble(t, labtest.Device(t, disk), 0, 2<<20)
-	labtest.Run(t, "zpool", "sync", pool)
+	j, pool := newJob(t, `zfs create $1/vm; zfs create -V 2M -b 128K $1/vm/disk`)
+	disk := pool + "/vm/disk"
+	labtest.Scribble(t, labtest.Device(t, disk), 0, 1<<20)
 	j.backup()
-	labtest.Scribble(t, labtest.Device(t, disk), 0, 8<<20)
-	labtest.Run(t, "zpool", "sync", pool)
+	labtest.Scribble(t, labtest.Device(t, disk), 0, 2<<20)
+	labtest.Sh(t, `zpool sync $1; zfs set quota=$(($(zfs get -Hp -o value used $1/vm) + 1024 * 1024)) $1/vm`, pool)
 
 	_, err := host.Prepare(t.Context(), j.request(), []string{pool + "/vm", disk})
 	require.Equal(t, events.CodeSnapshotFailed, events.CodeOf(err))
-	assert.Regexp(t, `a snapshot of `+disk+` needs 8\.\d MiB.*refreservation.*anchor pins 2\.\d MiB`, err.Error())
+	assert.Regexp(t, `a snapshot of `+disk+` needs 2\.\d MiB.*refreservation.*anchor pins 1\.\d MiB`, err.Error())
 	_, err = labtest.Try("zfs", "snapshot", disk+"@proof")
 	require.ErrorContains(t, err, "out of space", "ZFS agrees")
 

@@ -14,17 +14,19 @@ import (
 
 const (
 	marker = "a marker that only the key may reveal"
-	// The fewest rounds that ZFS accepts still take a while under emulation.
-	encrypted = `zfs create -o encryption=on -o keyformat=passphrase -o pbkdf2iters=100000 -o compression=off`
+	// Keys in hex, because deriving one from a passphrase is very slow under emulation.
+	oldKey    = "1111111111111111111111111111111111111111111111111111111111111111"
+	newKey    = "2222222222222222222222222222222222222222222222222222222222222222"
+	encrypted = `echo ` + oldKey + ` | zfs create -o encryption=on -o keyformat=hex -o compression=off`
 )
 
 func TestEachPointUnlocksWithTheKeyOfItsTime(t *testing.T) {
-	j, pool := newJob(t, `echo old-passphrase | `+encrypted+` $1/vm; zfs create -s -V 1M $1/vm/disk; echo "`+marker+`" >/$1/vm/file`)
+	j, pool := newJob(t, encrypted+` $1/vm; zfs create -s -V 1M $1/vm/disk; echo "`+marker+`" >/$1/vm/file`)
 	scribble(t, pool+"/vm/disk", 0)
 	before, old := j.fingerprint(), j.backup()
 	scribble(t, pool+"/vm/disk", 1<<19)
 	after := j.fingerprint()
-	labtest.Sh(t, `echo new-passphrase | zfs change-key $1/vm; zfs unmount $1/vm`, pool)
+	labtest.Sh(t, `echo $2 | zfs change-key $1/vm; zfs unmount $1/vm`, pool, newKey)
 	labtest.Wait(t, "udev to close the zvol", func() bool {
 		_, err := labtest.Try("zfs", "unload-key", pool+"/vm")
 		return err == nil
@@ -38,9 +40,9 @@ func TestEachPointUnlocksWithTheKeyOfItsTime(t *testing.T) {
 	for key, c := range map[string]struct {
 		point point
 		want  map[string]string
-	}{"old-passphrase": {old, before}, "new-passphrase": {fresh, after}} {
+	}{oldKey: {old, before}, newKey: {fresh, after}} {
 		name, warnings := j.restore(c.point)
-		assert.Contains(t, warnings, "the key that "+pool+"/vm (passphrase) had at")
+		assert.Contains(t, warnings, "the key that "+pool+"/vm (hex) had at")
 		assert.Contains(t, warnings, name+"/disk came back as its own encryption root")
 		labtest.Sh(t, `for name in $1 $1/disk; do echo $2 | zfs load-key $name; done; zfs change-key -i $1/disk; zfs mount $1`, name, key)
 		assert.Equal(t, c.want, labtest.Fingerprint(t, name))

@@ -76,7 +76,7 @@ func (c *Client) insist(ctx context.Context, g grant, argv ...string) error {
 			err = backoff.Permanent(err)
 		}
 		return struct{}{}, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(busyLimit/40)), backoff.WithMaxElapsedTime(busyLimit))
+	}, backoff.WithMaxElapsedTime(busyLimit))
 	return err
 }
 

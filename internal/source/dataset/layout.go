@@ -45,6 +45,9 @@ func (l Layout) members(plan events.Plan) ([]member, error) {
 	}
 	tree := make(map[string]member) // by name
 	for i, relative := range l.Streams {
+		if i < 0 || i >= len(plan.Chains) {
+			return nil, errManifest("it has no stream %d", i)
+		}
 		name := l.Root
 		if relative != "" {
 			name += "/" + relative
