@@ -60,6 +60,18 @@ func (p Plan) Bytes() int64 {
 	return total
 }
 
+// Find returns where a link is in Chains.
+func (p Plan) Find(link Link) (stream, index int, found bool) {
+	for stream, chain := range p.Chains {
+		for index, other := range chain {
+			if other.RunID == link.RunID && other.Stream.File == link.Stream.File {
+				return stream, index, true
+			}
+		}
+	}
+	return 0, 0, false
+}
+
 // RestorePrepared records that the whole chain is in the repository.
 type RestorePrepared struct {
 	Task

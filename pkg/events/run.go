@@ -14,6 +14,8 @@ type RunRequested struct {
 	Installation InstallationID `json:"installation_id"`
 	Job          Job            `json:"job"`
 	Encoding     Encoding       `json:"encoding"`
+	// Sequence is the place of the run's point among the job's.
+	Sequence int64 `json:"sequence"`
 	// Base is nil for a full backup; FullReason then says why, unless that is plain.
 	Base       *Anchor `json:"base,omitempty"`
 	FullReason string  `json:"full_reason,omitempty"`

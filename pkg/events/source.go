@@ -44,6 +44,14 @@ func ParseSource(text string) (Source, error) {
 // String returns "KIND:NAME".
 func (s Source) String() string { return string(s.Kind) + ":" + s.Name }
 
+// Same reports whether two sources are one thing, though a VM may have been renamed.
+func (s Source) Same(other Source) bool {
+	if s.UUID != "" {
+		other.Name = s.Name
+	}
+	return s == other
+}
+
 // Incremental reports whether sources of this kind can send only what changed.
 func (k SourceKind) Incremental() bool { return k == SourceVM || k == SourceZFS }
 
