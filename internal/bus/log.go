@@ -1,0 +1,181 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/synvault/synvault/internal/replica"
+	"github.com/synvault/synvault/internal/state"
+	"github.com/synvault/synvault/pkg/events"
+)
+
+// WholeLog is the filter of a trusted service.
+const WholeLog = ">"
+
+// HostLog returns the filter for the events addressed to one host.
+func HostLog(host events.Host) string { return "*.*." + string(host) + ".*" }
+
+// Log is the event log together with this process's fold of it.
+type Log struct {
+	bus     *Bus
+	stream  jetstream.Stream
+	filter  string
+	replica *replica.Replica
+}
+
+// OpenLog opens the fold in dir. It moves only while [Log.Follow] runs.
+func (b *Bus) OpenLog(ctx context.Context, dir, filter string) (*Log, error) {
+	stream, err := b.js.Stream(ctx, logStream)
+	if err != nil {
+		return nil, events.Errorf(events.CodeUnavailable, "open the log: %w", err)
+	}
+	matches := func(position replica.Position) (bool, error) {
+		last, err := stream.GetMsg(ctx, position.Sequence)
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return false, nil
+		}
+		return err == nil && last.Header.Get(jetstream.MsgIDHeader) == position.EventID, err
+	}
+	fold, err := replica.Open(dir, filter, matches, b.logger)
+	if err != nil {
+		return nil, err
+	}
+	return &Log{bus: b, stream: stream, filter: filter, replica: fold}, nil
+}
+
+// Close closes the fold, once [Log.Follow] has returned.
+func (l *Log) Close() error { return l.replica.Close() }
+
+// Follow folds events as they come, until ctx ends.
+func (l *Log) Follow(ctx context.Context) error {
+	var batch []replica.Entry
+	resume := func() uint64 {
+		batch = batch[:0]
+		return l.replica.Sequence()
+	}
+	return l.bus.consume(ctx, l.bus.everything(logStream, l.filter, resume), bulkPull, func(message jetstream.Msg) error {
+		entry, pending, err := l.bus.entry(message)
+		if err != nil {
+			return err
+		}
+		if batch = append(batch, entry); pending > 0 && len(batch) < bulkPull {
+			return nil
+		}
+		err = l.replica.Fold(batch)
+		batch = batch[:0]
+		return err
+	})
+}
+
+// Watch calls see with each event after a sequence, until ctx ends or see fails.
+func (l *Log) Watch(ctx context.Context, after uint64, see func(replica.Entry) error) error {
+	resume := func() uint64 { return after }
+	return l.bus.consume(ctx, l.bus.everything(logStream, l.filter, resume), bulkPull, func(message jetstream.Msg) error {
+		entry, _, err := l.bus.entry(message)
+		if after = entry.Sequence; err != nil || entry.Event.Payload == nil {
+			return err
+		}
+		return see(entry)
+	})
+}
+
+// entry decodes a message of the log. One that this build cannot read stays in
+// the log for a build that can, and still counts as its owner's latest.
+func (b *Bus) entry(message jetstream.Msg) (entry replica.Entry, pending uint64, err error) {
+	metadata, err := message.Metadata()
+	if err != nil {
+		return entry, 0, err
+	}
+	if err := json.Unmarshal(message.Data(), &entry.Event); err != nil {
+		b.park(message, err)
+	}
+	subject := message.Subject()
+	entry.Sequence = metadata.Sequence.Stream
+	entry.Event.ID = message.Headers().Get(jetstream.MsgIDHeader)
+	entry.Event.Owner = events.Owner(subject[strings.LastIndex(subject, ".")+1:])
+	return entry, metadata.NumPending, nil
+}
+
+// Sequence returns that of the last event folded.
+func (l *Log) Sequence() uint64 { return l.replica.Sequence() }
+
+// Changed returns a channel that closes when the next event is folded.
+func (l *Log) Changed() <-chan struct{} { return l.replica.Changed(replica.Everyone) }
+
+// CatchUp returns once everything that was in the log at the call is folded.
+func (l *Log) CatchUp(ctx context.Context) error {
+	for {
+		bounded, cancel := context.WithTimeout(ctx, requestLimit)
+		last, err := l.stream.GetLastMsgForSubject(bounded, l.filter)
+		cancel()
+		switch {
+		case err == nil:
+			return l.reach(ctx, last.Sequence)
+		case errors.Is(err, jetstream.ErrMsgNotFound):
+			return nil
+		case pause(ctx) != nil:
+			return events.Errorf(events.CodeUnavailable, "reach the log: %w", err)
+		}
+	}
+}
+
+func (l *Log) reach(ctx context.Context, sequence uint64) error {
+	return l.Await(ctx, replica.Everyone, func(state.State) bool { return l.replica.Sequence() >= sequence })
+}
+
+// View calls read with the state as it is now.
+func (l *Log) View(read func(state.State)) {
+	l.replica.Read(func(view replica.View) { read(view.State) })
+}
+
+// Read returns something from the state as it is now.
+func Read[T any](l *Log, read func(state.State) T) (value T) {
+	l.View(func(s state.State) { value = read(s) })
+	return value
+}
+
+// Query is [Read] for a look-up that can fail.
+func Query[T any](l *Log, query func(state.State) (T, error)) (value T, err error) {
+	l.View(func(s state.State) { value, err = query(s) })
+	return value, err
+}
+
+// Await returns once holds does. It is asked again after each event of the
+// owner, or of anyone if the owner is empty.
+func (l *Log) Await(ctx context.Context, owner events.Owner, holds func(state.State) bool) error {
+	for {
+		changed := l.replica.Changed(owner)
+		if Read(l, holds) {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// AwaitTask returns a task once it is as wanted, or as it stands when ctx ends.
+func (l *Log) AwaitTask(ctx context.Context, id events.TaskID, wanted func(state.Task) bool) (state.Task, error) {
+	task, err := Query(l, func(s state.State) (state.Task, error) { return s.Task(id) })
+	if err != nil {
+		return task, err
+	}
+	err = l.Await(ctx, task.Owner, func(s state.State) bool {
+		latest, err := s.Task(id)
+		if err == nil {
+			task = latest
+		}
+		return wanted(task)
+	})
+	if err != nil {
+		return task, fmt.Errorf("wait for %s %s: %w", task.Noun, id.Short(), err)
+	}
+	return task, nil
+}

@@ -1,0 +1,196 @@
+// Package replica keeps a process's fold of the log in pebble. It is
+// disposable: whatever is wrong with it, the cure is to fold the log again.
+package replica
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/synvault/synvault/internal/state"
+	"github.com/synvault/synvault/pkg/events"
+)
+
+// The state's own keys start with a letter.
+const (
+	positionKey = "#position"
+	headPrefix  = "#head/"
+	// suspectFile marks a replica that failed a read, for the next start to see.
+	suspectFile = "SUSPECT"
+)
+
+// Position is the last event that a replica has folded.
+type Position struct {
+	Sequence uint64
+	EventID  string
+	// Fold names the build's rules and the part of the log that was followed.
+	Fold string
+}
+
+// Entry is an event at its place in the log. Its payload is nil if this build
+// cannot read it.
+type Entry struct {
+	Sequence uint64
+	Event    events.Event
+}
+
+// Replica is the state, on disk. One goroutine folds; any number read.
+type Replica struct {
+	dir  string
+	fold string
+
+	closing sync.RWMutex
+	db      *pebble.DB
+
+	changes
+}
+
+// Open opens the replica in dir. It starts afresh unless the replica was made
+// by the same rules from the same subjects, and matches accepts its position.
+func Open(dir, filter string, matches func(Position) (bool, error), logger *slog.Logger) (*Replica, error) {
+	r := &Replica{dir: dir, fold: fmt.Sprintf("%d/%d/%s", state.Schema, len(events.Kinds()), filter)}
+	if err := r.open(logger); err == nil {
+		position, usable := r.storedPosition()
+		if usable {
+			if usable, err = matches(position); err != nil {
+				return nil, errors.Join(err, r.db.Close())
+			}
+		}
+		if usable || position == (Position{}) && r.empty() {
+			r.sequence = position.Sequence
+			return r, nil
+		}
+		_ = r.db.Close() // it is about to be deleted
+	}
+	logger.Info("rebuilding the catalog from the log")
+	if err := os.RemoveAll(dir); err != nil {
+		return nil, err
+	}
+	if err := r.open(logger); err != nil {
+		return nil, fmt.Errorf("create the catalog: %w", err)
+	}
+	return r, nil
+}
+
+func (r *Replica) open(logger *slog.Logger) (err error) {
+	if _, err := os.Stat(filepath.Join(r.dir, suspectFile)); err == nil {
+		return errors.New("the catalog failed a read")
+	}
+	options := &pebble.Options{
+		CacheSize: 16 << 20,
+		// The newest format from the start spares a new catalog a dozen synced upgrades.
+		FormatMajorVersion: pebble.FormatNewest,
+		Logger:             pebbleLogger{logger, r},
+	}
+	r.db, err = pebble.Open(r.dir, options)
+	return err
+}
+
+func (r *Replica) storedPosition() (position Position, usable bool) {
+	value, closer, err := r.db.Get([]byte(positionKey))
+	if err != nil {
+		return Position{}, false
+	}
+	defer closer.Close()
+	return position, json.Unmarshal(value, &position) == nil && position.Fold == r.fold
+}
+
+func (r *Replica) empty() bool {
+	iterator, err := r.db.NewIter(nil)
+	if err != nil {
+		return false
+	}
+	defer iterator.Close()
+	return !iterator.First() && iterator.Error() == nil
+}
+
+// Fold applies entries in one atomic batch, together with their position.
+// Nothing is synced: what a crash loses is folded again.
+func (r *Replica) Fold(entries []Entry) error {
+	batch := r.db.NewIndexedBatch()
+	defer batch.Close()
+	written := rows{replica: r, reader: batch, writer: batch}
+	for _, entry := range entries {
+		if entry.Event.Payload != nil {
+			state.Apply(state.New(written), entry.Event)
+		}
+		written.Put(headPrefix+string(entry.Event.Owner), binary.BigEndian.AppendUint64(nil, entry.Sequence))
+	}
+	last := entries[len(entries)-1]
+	position, err := json.Marshal(Position{Sequence: last.Sequence, EventID: last.Event.ID, Fold: r.fold})
+	if err != nil {
+		return err
+	}
+	written.Put(positionKey, position)
+	if err := batch.Commit(pebble.NoSync); err != nil {
+		return fmt.Errorf("write the catalog: %w", err)
+	}
+	r.announce(entries)
+	return nil
+}
+
+// View is the state at one position in the log.
+type View struct {
+	state.State
+	rows rows
+}
+
+// Head returns the sequence of an owner's last event.
+func (v View) Head(owner events.Owner) uint64 {
+	if value, found := v.rows.Get(headPrefix + string(owner)); found {
+		return binary.BigEndian.Uint64(value)
+	}
+	return 0
+}
+
+// Read calls read with a view that lasts until it returns. Once the replica is
+// closed the view is empty, since a goroutine stuck in I/O may wake at any time.
+func (r *Replica) Read(read func(View)) {
+	r.closing.RLock()
+	defer r.closing.RUnlock()
+	seen := rows{replica: r}
+	if r.db != nil {
+		snapshot := r.db.NewSnapshot()
+		defer snapshot.Close()
+		seen.reader = snapshot
+	}
+	read(View{State: state.New(seen), rows: seen})
+}
+
+// Close closes the replica. Fold must not be running.
+func (r *Replica) Close() error {
+	r.closing.Lock()
+	defer r.closing.Unlock()
+	db := r.db
+	r.db = nil
+	return db.Close()
+}
+
+// must ends the process over a failed read or write, so that nothing is decided
+// from half a state, and has the next start rebuild the replica.
+func (r *Replica) must(err error) {
+	if err != nil {
+		marked := os.WriteFile(filepath.Join(r.dir, suspectFile), nil, 0o600)
+		panic(fmt.Errorf("the catalog in %s failed; the next start rebuilds it: %w", r.dir, errors.Join(err, marked)))
+	}
+}
+
+type pebbleLogger struct {
+	logger  *slog.Logger
+	replica *Replica
+}
+
+func (l pebbleLogger) Infof(string, ...any) {}
+
+func (l pebbleLogger) Errorf(format string, args ...any) {
+	l.logger.Warn("catalog: " + fmt.Sprintf(format, args...))
+}
+
+func (l pebbleLogger) Fatalf(format string, args ...any) { l.replica.must(fmt.Errorf(format, args...)) }
