@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -28,4 +29,20 @@ type Restore struct {
 	// fails if consume does, or if the stored bytes prove damaged, which may
 	// be known only after consume has seen them all.
 	Read func(ctx context.Context, link events.Link, consume func(io.Reader) error) error
+}
+
+// Format writes a point as one file.
+type Format func(ctx context.Context, restore Restore, w io.Writer) error
+
+// WriteSingle is the [Format] of a point that is one stream.
+func WriteSingle(ctx context.Context, restore Restore, w io.Writer) error {
+	links := slices.Concat(restore.Plan.Chains...)
+	if len(links) != 1 {
+		return events.Errorf(events.CodeInvalid,
+			"point %s is made of %d streams, which do not fit one file; restore it to a pool", restore.Point.ID.Short(), len(links))
+	}
+	return restore.Read(ctx, links[0], func(r io.Reader) error {
+		_, err := io.Copy(w, r)
+		return err
+	})
 }

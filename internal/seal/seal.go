@@ -1,0 +1,59 @@
+// Package seal lets a secret cross the bus and rest in the log, readable only by
+// the service that needs it.
+package seal
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"filippo.io/age"
+)
+
+// Key opens what was sealed to its recipient.
+type Key struct{ identity *age.X25519Identity }
+
+// NewKey makes a key.
+func NewKey() (Key, error) {
+	identity, err := age.GenerateX25519Identity()
+	return Key{identity}, err
+}
+
+// ParseKey reads what [Key.Secret] returned.
+func ParseKey(text string) (Key, error) {
+	identity, err := age.ParseX25519Identity(strings.TrimSpace(text))
+	if err != nil {
+		return Key{}, errors.New("it is not an age key")
+	}
+	return Key{identity}, nil
+}
+
+// Secret returns the private key as text.
+func (k Key) Secret() string { return k.identity.String() }
+
+// Recipient returns the public key.
+func (k Key) Recipient() string { return k.identity.Recipient().String() }
+
+// Open returns the secret that was sealed.
+func (k Key) Open(sealed []byte) ([]byte, error) {
+	secret, err := age.Decrypt(bytes.NewReader(sealed), k.identity)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(secret)
+}
+
+// To seals a secret to a public key.
+func To(recipient string, secret []byte) ([]byte, error) {
+	key, err := age.ParseX25519Recipient(recipient)
+	if err != nil {
+		return nil, fmt.Errorf("seal a secret: %w", err)
+	}
+	sealed, err := age.EncryptReader(bytes.NewReader(secret), key)
+	if err != nil {
+		return nil, fmt.Errorf("seal a secret: %w", err)
+	}
+	return io.ReadAll(sealed)
+}
