@@ -1,0 +1,107 @@
+// Package mover is the only service that opens a repository. One mover sees each
+// task through; the segments of a transfer spread over all of them.
+package mover
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/synvault/synvault/internal/bus"
+	"github.com/synvault/synvault/internal/driver"
+	"github.com/synvault/synvault/internal/seal"
+	"github.com/synvault/synvault/internal/state"
+	"github.com/synvault/synvault/pkg/events"
+)
+
+// Mover is the service.
+type Mover struct {
+	driver.Process
+	stores *stores
+}
+
+// New returns a mover that opens credentials with key and mounts NFS beneath
+// mountRoot.
+func New(process driver.Process, key seal.Key, mountRoot string) *Mover {
+	return &Mover{Process: process, stores: newStores(process, key, mountRoot)}
+}
+
+// Run serves until ctx ends.
+func (m *Mover) Run(ctx context.Context) error {
+	defer m.stores.closeAll()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return driver.Driver{Process: m.Process, Service: events.Mover, Role: m}.Run(ctx) })
+	group.Go(func() error { return m.serveSegments(ctx) })
+	return group.Wait()
+}
+
+// Perform does the repository's part of a task, or carries on with it.
+func (m *Mover) Perform(ctx context.Context, task state.Task) (events.Result, error) {
+	request := m.Request(task.ID)
+	switch request := request.(type) {
+	case events.AttachRequested:
+		return m.attach(ctx, request)
+	case events.ProbeRequested:
+		return m.probe(ctx, request)
+	}
+
+	repo, err := m.open(ctx, task.RepositoryID)
+	if err != nil {
+		return events.Result{}, err
+	}
+	defer repo.release()
+	switch request := request.(type) {
+	case events.RunRequested:
+		return events.Result{}, m.backUp(ctx, repo, task, request)
+	case events.RestoreRequested:
+		return events.Result{}, m.planRestore(ctx, repo, task)
+	case events.VerifyRequested:
+		return m.verify(ctx, repo, request)
+	case events.PruneRequested:
+		return m.prune(ctx, repo, task, request)
+	case events.CopyRequested:
+		return m.copy(ctx, repo, request)
+	case events.ScanRequested:
+		return m.scan(ctx, repo)
+	case events.TakeoverRequested:
+		return m.takeOver(ctx, repo)
+	}
+	return events.Result{}, events.Errorf(events.CodeInternal, "a mover has no part in a %s", task.Noun)
+}
+
+// Settle removes what a task left behind and asks for whatever follows from it.
+func (m *Mover) Settle(ctx context.Context, task state.Task) ([]string, error) {
+	if task.Noun == events.TaskRestore {
+		return nil, m.Log.Execute(ctx, state.RetryRestore{Failed: task.ID, ID: events.NewTaskID()})
+	}
+	err := m.sweepIfNeeded(ctx, task.RepositoryID, task.JobID)
+	if task.State == events.Completed {
+		err = errors.Join(err, m.followUp(ctx, task))
+	}
+	return nil, err
+}
+
+// followUp asks for the copies and prunes that a job's new points call for.
+func (m *Mover) followUp(ctx context.Context, task state.Task) error {
+	job, err := bus.Query(m.Log, func(s state.State) (state.Job, error) { return s.Job(task.JobID) })
+	if err != nil {
+		return err
+	}
+	prune := func(repository events.RepositoryID) error {
+		request := events.Request{ID: events.NewTaskID(), JobID: job.ID, RepositoryID: repository, Initiator: task.Initiator}
+		return m.Log.Execute(ctx, state.RequestPrune{Request: request, AfterRun: true})
+	}
+	err = errors.Join(
+		m.Log.Execute(ctx, state.RequestCopy{ID: events.NewTaskID(), JobID: job.ID, Initiator: task.Initiator}),
+		prune(task.RepositoryID),
+	)
+	if task.RepositoryID != job.RepositoryID {
+		err = errors.Join(err, prune(job.RepositoryID))
+	}
+	return err
+}
+
+func (m *Mover) record(ctx context.Context, step events.TaskPayload) error {
+	return m.Log.Execute(ctx, state.Record{Payload: step})
+}

@@ -1,0 +1,92 @@
+package mover
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/synvault/synvault/internal/objectstore"
+	"github.com/synvault/synvault/internal/repository"
+	"github.com/synvault/synvault/pkg/events"
+)
+
+// probePart is the smallest part that S3 takes.
+const probePart = 5 << 20
+
+// probe tests all that a backup and a prune need of a store.
+func (m *Mover) probe(ctx context.Context, request events.ProbeRequested) (result events.Result, err error) {
+	settings, added := request.Repository, request.Repository.Identity != ""
+	// The test objects must be deletable, so they get no retention of ours.
+	unlocked := settings
+	unlocked.LockDays = 0
+	place, err := m.openPlace(ctx, unlocked, !added, false)
+	if err != nil {
+		return result, err
+	}
+	defer place.Close()
+	if added {
+		if err := checkIdentity(ctx, opened{Repository: repository.Repository{Store: place.Store}, settings: settings}); err != nil {
+			return result, unreachable(settings, err)
+		}
+	}
+	if result.Warnings, err = confirmLock(ctx, place.Store, &settings); err != nil || settings.ReadOnly {
+		return result, err
+	}
+
+	folder := "synvault-test-" + string(request.ID)
+	err = exercise(ctx, place.Store, folder)
+	if removal := place.Store.RemoveAll(ctx, folder); errors.Is(removal, objectstore.ErrLocked) {
+		result.Warnings = append(result.Warnings, "the bucket's own retention keeps the test objects in "+folder+" until it ends")
+	} else if err == nil && removal != nil {
+		err = fmt.Errorf("delete: %w", removal)
+	}
+	if err != nil {
+		return result, unreachable(settings, err)
+	}
+	return result, nil
+}
+
+func exercise(ctx context.Context, store objectstore.Store, folder string) error {
+	data := make([]byte, probePart+1)
+	_, _ = rand.Read(data) // it cannot fail
+	if _, err := store.Create(ctx, folder+"/small", bytes.NewReader(data[:1])); err != nil {
+		return fmt.Errorf("write: %w", err)
+	}
+	object, err := uploadInParts(ctx, store, folder+"/parts", data)
+	if err != nil {
+		return fmt.Errorf("write in parts: %w", err)
+	}
+	stored, err := store.Open(ctx, objectstore.Ref{Key: object.Key, Version: object.Version}, 0, -1)
+	if err != nil {
+		return fmt.Errorf("read back: %w", err)
+	}
+	defer stored.Close()
+	back, err := io.ReadAll(stored)
+	if err == nil && !bytes.Equal(back, data) {
+		err = errors.New("the bytes differ from those written")
+	}
+	if err != nil {
+		return fmt.Errorf("read back: %w", err)
+	}
+	return nil
+}
+
+func uploadInParts(ctx context.Context, store objectstore.Uploader, key string, data []byte) (objectstore.Object, error) {
+	upload, err := store.Begin(ctx, key)
+	for i, part := range slices.Collect(slices.Chunk(data, probePart)) {
+		if err == nil {
+			err = store.WritePart(ctx, upload, objectstore.Part{
+				Index: i, Offset: int64(i) * probePart, Size: int64(len(part)),
+				Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(part)), nil },
+			})
+		}
+	}
+	if err != nil {
+		return objectstore.Object{}, err
+	}
+	return store.Complete(ctx, upload, int64(len(data)))
+}

@@ -1,0 +1,171 @@
+package mover
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/synvault/synvault/internal/bus"
+	"github.com/synvault/synvault/internal/driver"
+	"github.com/synvault/synvault/internal/location"
+	"github.com/synvault/synvault/internal/objectstore"
+	"github.com/synvault/synvault/internal/repository"
+	"github.com/synvault/synvault/internal/seal"
+	"github.com/synvault/synvault/internal/state"
+	"github.com/synvault/synvault/pkg/events"
+)
+
+// linger is how long a store stays open unused, so that a transfer keeps its
+// mount and its connections from one segment to the next.
+const linger = 30 * time.Second
+
+// opened is a repository that is open until release is called.
+type opened struct {
+	repository.Repository
+	settings events.Repository
+	release  func()
+}
+
+// open opens a repository and checks that it is the one that was added, since an
+// unmounted disk looks much like an empty repository.
+func (m *Mover) open(ctx context.Context, id events.RepositoryID) (opened, error) {
+	known, err := bus.Query(m.Log, func(s state.State) (state.Repository, error) { return s.Repository(id) })
+	if err != nil {
+		return opened{}, err
+	}
+	repo, err := m.stores.open(ctx, known.Repository)
+	if err == nil {
+		if err = checkIdentity(ctx, repo); err != nil {
+			repo.release()
+		}
+	}
+	observed := state.ObserveRepository{RepositoryID: id}
+	if err != nil {
+		err = events.Errorf(events.CodeRepositoryUnavailable, "repository %s is unavailable: %w", known.Name, err)
+		observed.Problem = err.Error()
+	}
+	if (known.Problem == "") != (err == nil) && ctx.Err() == nil {
+		_ = m.Log.Execute(ctx, observed) // the next task to open it tries again
+	}
+	return repo, err
+}
+
+func checkIdentity(ctx context.Context, repo opened) error {
+	switch identity, _, err := repo.Identity(ctx); {
+	case errors.Is(err, objectstore.ErrNotFound):
+		return fmt.Errorf("there is no synvirt/v1/repository.json in %s; is it mounted?", repo.settings.Location)
+	case err != nil:
+		return err
+	case identity != repo.settings.Identity:
+		return fmt.Errorf("%s now holds a different repository", repo.settings.Location)
+	}
+	return nil
+}
+
+// stores shares each open store among all who use it.
+type stores struct {
+	driver.Process
+	key       seal.Key
+	mountRoot string
+
+	mu      sync.Mutex
+	entries map[string]*entry // by settings, so that an edit takes effect
+}
+
+type entry struct {
+	open  func() (*location.Opened, error)
+	users int
+	idle  *time.Timer
+}
+
+func newStores(process driver.Process, key seal.Key, mountRoot string) *stores {
+	return &stores{Process: process, key: key, mountRoot: mountRoot, entries: map[string]*entry{}}
+}
+
+// request says how to open a repository that is already set up.
+func (s *stores) request(settings events.Repository) (location.Request, error) {
+	installation := bus.Read(s.Log, state.State.Installation)
+	request := location.Request{Repository: settings, Installation: installation.ID, MountRoot: s.mountRoot}
+	if len(settings.SealedSecret) == 0 {
+		return request, nil
+	}
+	secret, err := s.key.Open(settings.SealedSecret)
+	if err != nil {
+		return request, errors.New("this mover's keys/mover.key does not open the credentials; " +
+			"copy that file from the first mover, or give them again with `synvault repo edit`")
+	}
+	return request, json.Unmarshal(secret, &request.Credentials)
+}
+
+func (s *stores) open(ctx context.Context, settings events.Repository) (opened, error) {
+	name := fmt.Sprint(settings)
+	s.mu.Lock()
+	shared, found := s.entries[name]
+	if !found {
+		// Opening happens outside the lock: one hung mount stalls no other.
+		shared = &entry{open: sync.OnceValues(func() (*location.Opened, error) {
+			request, err := s.request(settings)
+			if err != nil {
+				return nil, err
+			}
+			bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Limits.Stall.Duration)
+			defer cancel()
+			return location.Open(bounded, request)
+		})}
+		s.entries[name] = shared
+	}
+	if shared.users++; shared.idle != nil {
+		shared.idle.Stop()
+	}
+	s.mu.Unlock()
+
+	store, err := shared.open()
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.entries[name] == shared {
+			delete(s.entries, name)
+		}
+		return opened{}, err
+	}
+	return opened{Repository: repository.Repository{Store: store.Store}, settings: settings, release: func() { s.release(name, shared) }}, nil
+}
+
+func (s *stores) release(name string, shared *entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if shared.users--; shared.users == 0 {
+		shared.idle = time.AfterFunc(linger, func() { s.closeIfIdle(name) })
+	}
+}
+
+func (s *stores) closeIfIdle(name string) {
+	s.mu.Lock()
+	shared, found := s.entries[name]
+	idle := found && shared.users == 0
+	if idle {
+		shared.idle.Stop()
+		delete(s.entries, name)
+	}
+	s.mu.Unlock()
+	if idle {
+		store, _ := shared.open() // it opened, or it would not be here
+		if err := store.Close(); err != nil {
+			s.Logger.Warn("close a repository", "error", err)
+		}
+	}
+}
+
+func (s *stores) closeAll() {
+	s.mu.Lock()
+	names := slices.Collect(maps.Keys(s.entries))
+	s.mu.Unlock()
+	for _, name := range names {
+		s.closeIfIdle(name)
+	}
+}
