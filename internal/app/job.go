@@ -1,0 +1,202 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/synvault/synvault/internal/bus"
+	"github.com/synvault/synvault/internal/schedule"
+	"github.com/synvault/synvault/internal/state"
+	"github.com/synvault/synvault/pkg/events"
+)
+
+// Job is a source, where its backups go, and when.
+type Job struct {
+	ID           events.JobID          `json:"id"`
+	Name         string                `json:"name"`
+	Source       string                `json:"source" example:"zfs:tank/data"`
+	Host         events.Host           `json:"host"`
+	BackupType   events.BackupType     `json:"backup_type"`
+	Schedule     events.Schedule       `json:"schedule"`
+	Retention    BackupRetentionPolicy `json:"retention"`
+	RepositoryID events.RepositoryID   `json:"repository_id"`
+	Repository   string                `json:"repository"`
+	State        string                `json:"state" doc:"disabled when paused, else its latest run's, else idle; deleted or foreign if only its points remain"`
+	FullEvery    int                   `json:"full_every"`
+	Anchor       events.AnchorMode     `json:"anchor"`
+	Quiesce      events.QuiesceMode    `json:"quiesce"`
+	ExcludeDisks []string              `json:"exclude_disks,omitempty"`
+	Copy         *Copy                 `json:"copy,omitempty"`
+	VerifyDays   int                   `json:"verify_days"`
+	DrillDays    int                   `json:"drill_days"`
+
+	Points        int        `json:"restore_points"`
+	SizeBytes     int64      `json:"size_bytes"`
+	LastRunAt     *time.Time `json:"last_run_at"`
+	LastSuccessAt *time.Time `json:"last_success_at"`
+	NextRunAt     *time.Time `json:"next_run_at"`
+	CreatedAt     time.Time  `json:"created_at"`
+	UpdatedAt     time.Time  `json:"updated_at"`
+	Warnings      []string   `json:"warnings,omitempty"`
+}
+
+// BackupRetentionPolicy is how many days, weeks, months and years keep their
+// newest point.
+type BackupRetentionPolicy struct {
+	Daily   int `json:"daily" required:"false"`
+	Weekly  int `json:"weekly" required:"false"`
+	Monthly int `json:"monthly" required:"false"`
+	Yearly  int `json:"yearly" required:"false"`
+}
+
+// Copy is where a job's second copy goes.
+type Copy struct {
+	RepositoryID string                 `json:"repository_id" doc:"An id or a name; empty for no copy"`
+	Retention    *BackupRetentionPolicy `json:"retention,omitempty" doc:"The job's own, unless given"`
+}
+
+// longChain is the length from which a chain is worth a warning.
+const longChain = 100
+
+func showJob(s state.State, job state.Job) Job {
+	repository, _ := s.Repository(job.RepositoryID) // a deleted job's may be gone
+	shown := Job{
+		ID: job.ID, Name: job.Name, Source: job.Source.String(), Host: job.Source.Host, BackupType: job.BackupType,
+		Schedule: job.Schedule, Retention: BackupRetentionPolicy(job.Retention),
+		RepositoryID: job.RepositoryID, Repository: repository.Name, State: jobState(s, job),
+		FullEvery: job.FullEvery, Anchor: job.Anchor, Quiesce: job.Quiesce, ExcludeDisks: job.ExcludeDisks,
+		VerifyDays: job.VerifyDays, DrillDays: job.DrillDays, Points: job.Points, SizeBytes: job.Bytes,
+		LastRunAt: optional(job.LastRun.RequestedAt), LastSuccessAt: optional(job.LastSuccessAt),
+		CreatedAt: job.CreatedAt, UpdatedAt: job.UpdatedAt,
+	}
+	if job.Copy != nil {
+		shown.Copy = &Copy{RepositoryID: string(job.Copy.RepositoryID), Retention: new(BackupRetentionPolicy(job.Copy.Retention))}
+	}
+	if parsed, err := schedule.Parse(job.Schedule.Cron, job.Schedule.Timezone); err == nil && job.Schedule.Enabled && !job.Paused && s.Owns(job) {
+		next, _ := parsed.Next(time.Now()) // with no next run it is zero
+		shown.NextRunAt = optional(next)
+	}
+	if job.Source.Kind.Incremental() && job.BackupType != events.Full && (job.FullEvery == 0 || job.FullEvery > longChain) {
+		shown.Warnings = []string{fmt.Sprintf(
+			"with full_every %d a chain grows long: a restore reads all of it, and none of it can be pruned", job.FullEvery)}
+	}
+	return shown
+}
+
+func jobState(s state.State, job state.Job) string {
+	switch {
+	case job.Deleted:
+		return "deleted"
+	case !s.Owns(job):
+		return "foreign"
+	case job.Paused && !job.Running():
+		return "disabled"
+	case job.LastRun.ID != "":
+		return string(job.LastRun.State)
+	}
+	return "idle"
+}
+
+// JobFilter is the input of [App.ListJobs].
+type JobFilter struct {
+	Paging
+	Host    string `query:"host"`
+	State   string `query:"state"`
+	Deleted bool   `query:"deleted" doc:"Include deleted jobs that still have restore points"`
+}
+
+// ListJobs lists jobs by name.
+func (a *App) ListJobs(_ context.Context, filter JobFilter) (Page[Job], error) {
+	return bus.Read(a.Log, func(s state.State) Page[Job] {
+		keep := func(job state.Job) bool {
+			return (!job.Deleted || filter.Deleted && job.Points > 0) &&
+				matches(filter.Host, string(job.Source.Host)) && matches(filter.State, jobState(s, job))
+		}
+		return paginate(s.JobsAfter(state.Cursor(filter.After)), filter.Paging, keep, func(job state.Job) Job { return showJob(s, job) })
+	}), nil
+}
+
+func (a *App) findJob(ref string) (state.Job, error) {
+	return bus.Query(a.Log, func(s state.State) (state.Job, error) { return s.FindJob(ref) })
+}
+
+// GetJob returns a job.
+func (a *App) GetJob(_ context.Context, ref Ref) (Job, error) {
+	return bus.Query(a.Log, func(s state.State) (Job, error) {
+		job, err := s.FindJob(ref.ID)
+		return showJob(s, job), err
+	})
+}
+
+// RunJobInput is the input of [App.RunJob].
+type RunJobInput struct {
+	Ref
+	Full bool `query:"full" doc:"Start a new chain"`
+}
+
+// RunJob requests a run.
+func (a *App) RunJob(ctx context.Context, input RunJobInput) (Task, error) {
+	job, err := a.findJob(input.ID)
+	if err != nil {
+		return Task{}, err
+	}
+	id := events.NewTaskID()
+	return a.start(ctx, id, state.RequestRun{ID: id, JobID: job.ID, Initiator: events.ByPerson, Full: input.Full})
+}
+
+// CancelJob cancels a job's active run.
+func (a *App) CancelJob(ctx context.Context, ref Ref) (Task, error) {
+	job, err := a.findJob(ref.ID)
+	if err != nil {
+		return Task{}, err
+	}
+	if !job.Running() {
+		return Task{}, events.Errorf(events.CodeInvalidTransition, "job %s has no active run", job.Name)
+	}
+	return a.CancelTask(ctx, Ref{ID: string(job.LastRun.ID)})
+}
+
+// PauseJob stops a job's schedule.
+func (a *App) PauseJob(ctx context.Context, ref Ref) (Job, error) { return a.switchJob(ctx, ref, true) }
+
+// ResumeJob starts a job's schedule again.
+func (a *App) ResumeJob(ctx context.Context, ref Ref) (Job, error) {
+	return a.switchJob(ctx, ref, false)
+}
+
+func (a *App) switchJob(ctx context.Context, ref Ref, paused bool) (Job, error) {
+	job, err := a.findJob(ref.ID)
+	if err == nil {
+		err = a.Log.Execute(ctx, state.SwitchJob{JobID: job.ID, Paused: paused})
+	}
+	if err != nil {
+		return Job{}, err
+	}
+	return a.GetJob(ctx, ref)
+}
+
+// ReleaseJob has a job's host give up its anchor.
+func (a *App) ReleaseJob(ctx context.Context, ref Ref) (Task, error) {
+	job, err := a.findJob(ref.ID)
+	if err != nil {
+		return Task{}, err
+	}
+	release := request(job.ID, "")
+	return a.start(ctx, release.ID, state.ReleaseAnchor{Request: release})
+}
+
+// DeleteJob deletes a job, and returns the task that releases its anchor.
+func (a *App) DeleteJob(ctx context.Context, ref Ref) (Task, error) {
+	job, err := a.findJob(ref.ID)
+	if err != nil {
+		return Task{}, err
+	}
+	release := events.NewTaskID()
+	task, err := a.start(ctx, release, state.DeleteJob{JobID: job.ID, Release: release})
+	if err == nil && !slices.Contains(a.hostsOffering(state.ServiceFor(job.Source.Kind, events.Runner)), job.Source.Host) {
+		task.Warnings = append(task.Warnings, fmt.Sprintf("host %s is down, and releases the anchor when it is back", job.Source.Host))
+	}
+	return task, err
+}
