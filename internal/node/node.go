@@ -1,0 +1,173 @@
+// Package node assembles a process from its state directory and its config: the
+// bus, the fold of the log, and whichever services it is to run.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/synvault/synvault/internal/bus"
+	"github.com/synvault/synvault/internal/config"
+	"github.com/synvault/synvault/internal/driver"
+	"github.com/synvault/synvault/internal/location"
+	"github.com/synvault/synvault/internal/seal"
+	"github.com/synvault/synvault/internal/state"
+	"github.com/synvault/synvault/internal/transfer"
+	"github.com/synvault/synvault/internal/version"
+	"github.com/synvault/synvault/pkg/events"
+)
+
+// Options say what a process is.
+type Options struct {
+	Dir    Dir
+	Config config.Config
+	Logger *slog.Logger
+}
+
+// node is a running process. The caller of start holds the directory's lock.
+type node struct {
+	driver.Process
+	Dir    Dir
+	Config config.Config
+	// serving is unset for a process that lives for one command. That one fires
+	// no schedule and listens on no port.
+	serving bool
+	pulse   *bus.Pulse
+	// routes are those of other services that the catalog serves.
+	routes *http.ServeMux
+	// handler is nil unless the process runs a catalog.
+	handler http.Handler
+
+	// life ends when the node is stopped or a service fails.
+	life    context.Context //nolint:containedctx // it is the node's lifetime
+	end     context.CancelFunc
+	running *errgroup.Group
+}
+
+// beatsPerSilence is how many heartbeats in a row may be lost.
+const beatsPerSilence = 6
+
+func start(ctx context.Context, options Options, serving bool) (n *node, err error) {
+	n = &node{Dir: options.Dir, Config: options.Config, serving: serving, routes: http.NewServeMux()}
+	n.Logger, n.Limits = options.Logger, options.Config.Limits
+	n.life, n.end = context.WithCancel(context.WithoutCancel(ctx))
+	n.running, n.life = errgroup.WithContext(n.life)
+
+	// Starting also stops if something that has started fails.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(n.life, cancel)()
+	for _, step := range []func(context.Context) error{n.identify, n.connect, n.announce, n.startServices} {
+		if err := step(ctx); err != nil {
+			return nil, cmp.Or(n.stop(), err)
+		}
+	}
+	return n, nil
+}
+
+// run starts something that lasts as long as the node.
+func (n *node) run(service func(context.Context) error) {
+	n.running.Go(func() error { return service(n.life) })
+}
+
+func (n *node) has(service events.Service) bool { return slices.Contains(n.Config.Services, service) }
+
+func (n *node) identify(ctx context.Context) error {
+	id, err := n.Dir.keep("node", randomText)
+	if err != nil {
+		return err
+	}
+	host := n.Config.Host
+	if host == "" {
+		if host, err = n.Dir.host(); err != nil {
+			return err
+		}
+	}
+	n.Worker = events.NewWorker(host, id, time.Now())
+	if n.Key, err = seal.NewKey(); err != nil {
+		return err
+	}
+
+	settings := n.Config.Staging
+	store, err := location.OpenStaging(ctx, cmp.Or(settings.Location, n.Dir.Path("staging")), int64(settings.FreeFloor))
+	if err != nil {
+		return fmt.Errorf("open staging: %w", err)
+	}
+	n.Staging = transfer.Staging{Store: store, Settings: settings}
+	return nil
+}
+
+func (n *node) connect(ctx context.Context) (err error) {
+	if n.Bus, err = bus.Open(n.Config.Bus, n.Dir.Path("log"), n.Logger); err != nil {
+		return err
+	}
+	filter := bus.HostLog(n.Worker.Host)
+	if slices.ContainsFunc(n.Config.Services, events.Service.Trusted) {
+		filter = bus.WholeLog
+		if err := n.Bus.Declare(ctx, n.Config.Bus.Replicas); err != nil {
+			return err
+		}
+	}
+	if n.Log, err = n.Bus.OpenLog(ctx, n.Dir.Path("catalog"), filter); err != nil {
+		return err
+	}
+	n.run(n.Log.Follow)
+	return n.Log.CatchUp(ctx)
+}
+
+func (n *node) announce(ctx context.Context) error {
+	silence := n.Limits.Silence.Duration
+	heartbeat := bus.Heartbeat{Worker: n.Worker, Services: n.Config.Services, Version: version.String(), Recipient: n.Key.Recipient()}
+	n.run(func(ctx context.Context) error { return n.Bus.Beat(ctx, heartbeat, silence/beatsPerSilence) })
+	if !n.has(events.Catalog) {
+		return nil
+	}
+	n.pulse = n.Bus.NewPulse(n.Worker, silence)
+	n.run(n.pulse.Listen)
+	select {
+	case <-n.pulse.Ready():
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// settleLimit is how long a command waits for clean-up that is not its own. What
+// takes longer is carried on by the next.
+const settleLimit = time.Minute
+
+// settle waits until this process has nothing left to do for the tasks that were
+// requested since a time.
+func (n *node) settle(ctx context.Context, since time.Time) {
+	ctx, cancel := context.WithTimeout(ctx, settleLimit)
+	defer cancel()
+	defer context.AfterFunc(n.life, cancel)()
+	pending := func(task state.Task) bool {
+		ours := func(part state.Part) bool {
+			return part.Open && n.has(part.Service) && part.For(part.Service, n.Worker)
+		}
+		return !task.RequestedAt.Before(since) && (ours(task.OnHost) || ours(task.OnMover))
+	}
+	_ = n.Log.Await(ctx, "", func(s state.State) bool { return !slices.ContainsFunc(s.OpenTasks(), pending) }) // see settleLimit
+}
+
+// stop ends the services and returns the failure that ended one early, if any.
+func (n *node) stop() error {
+	n.end()
+	err := n.running.Wait()
+	if n.Log != nil {
+		err = errors.Join(err, n.Log.Close())
+	}
+	if n.Bus != nil {
+		n.Bus.Close()
+	}
+	return err
+}

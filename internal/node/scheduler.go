@@ -1,0 +1,4 @@
+package node
+
+// startScheduler runs the scheduler.
+func (n *node) startScheduler() {}
