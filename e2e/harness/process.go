@@ -1,0 +1,173 @@
+package harness
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/synvault/synvault/internal/api"
+)
+
+// Patience is how long a test waits for anything. It suits an emulated machine.
+const Patience = 3 * time.Minute
+
+// Wait returns once a condition holds.
+func Wait(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "gave up waiting for %s", what)
+	}
+}
+
+// Result is how a command ended. Status is -1 after a signal.
+type Result struct {
+	Stdout, Stderr string
+	Status         int
+}
+
+// Process is a command under way. It is killed when the test ends.
+type Process struct {
+	t              testing.TB
+	cmd            *exec.Cmd
+	stdout, stderr output
+	exited         chan struct{}
+}
+
+// Start starts a command.
+func (h *Host) Start(args ...string) *Process {
+	h.T.Helper()
+	p := &Process{t: h.T, cmd: exec.Command(Binary(h.T), args...), exited: make(chan struct{})}
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = h.Dir, &p.stdout, &p.stderr, h.Environment()
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	p.cmd.WaitDelay = time.Second
+	require.NoError(h.T, p.cmd.Start())
+	go func() {
+		defer close(p.exited)
+		_ = p.cmd.Wait() // Result has the status
+	}()
+	h.T.Cleanup(func() {
+		p.Kill()
+		if stderr := p.stderr.String(); strings.Contains(stderr, "WARNING: DATA RACE") || strings.Contains(stderr, "\ngoroutine ") {
+			h.T.Errorf("synvault %q crashed:\n%s", args, stderr)
+		}
+	})
+	return p
+}
+
+// Environment returns that of the host's commands.
+func (h *Host) Environment() []string {
+	return append(append(os.Environ(),
+		"SYNVAULT_STATE="+h.State(), "SYNVAULT_CONFIG="+h.ConfigFile(), "SYNVAULT_SERVER=",
+		"AWS_EC2_METADATA_DISABLED=true", "GORACE=atexit_sleep_ms=0",
+	), h.Env...)
+}
+
+// PID returns the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Stdout returns what has been written there so far.
+func (p *Process) Stdout() string { return p.stdout.String() }
+
+// Stderr returns what has been written there so far.
+func (p *Process) Stderr() string { return p.stderr.String() }
+
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Signal signals the process, if it is still there.
+func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signal) }
+
+// Kill is kill -9, and waits for the end.
+func (p *Process) Kill() {
+	p.Signal(syscall.SIGKILL)
+	<-p.exited
+}
+
+// Wait waits for the end. A process that hangs is made to show its goroutines.
+func (p *Process) Wait() Result {
+	p.t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(Patience):
+		p.Signal(syscall.SIGQUIT)
+		<-p.exited
+		p.t.Fatalf("%q hung", p.cmd.Args)
+	}
+	return Result{Stdout: p.Stdout(), Stderr: p.Stderr(), Status: p.cmd.ProcessState.ExitCode()}
+}
+
+// Server is a running `synvault serve`. URL and Client are set if it runs a catalog.
+type Server struct {
+	*Process
+	URL    string
+	Client *api.Client
+}
+
+// Serve starts a server on a free loopback port and waits until it is up. The
+// host's commands then talk to it.
+func (h *Host) Serve(args ...string) *Server {
+	h.T.Helper()
+	s := &Server{Process: h.Start(append([]string{"serve", "--json", "--listen", "127.0.0.1:0"}, args...)...)}
+	var ready struct{ URL string }
+	Wait(h.T, "the server", func() bool {
+		require.False(h.T, s.Exited(), s.Stderr())
+		return json.Unmarshal([]byte(s.Stdout()), &ready) == nil
+	})
+	if s.URL = ready.URL; s.URL != "" {
+		address, err := url.Parse(s.URL)
+		require.NoError(h.T, err)
+		s.Client = &api.Client{Server: address, Token: h.Token("token"), Transport: &http.Transport{}}
+	}
+	return s
+}
+
+// Token returns the token in a file of the state directory.
+func (h *Host) Token(file string) string {
+	h.T.Helper()
+	token, err := os.ReadFile(h.Path("state", file))
+	require.NoError(h.T, err)
+	return strings.TrimSpace(string(token))
+}
+
+// Stop ends the server as systemd would.
+func (s *Server) Stop() {
+	s.t.Helper()
+	s.Signal(syscall.SIGTERM)
+	result := s.Wait()
+	require.Zero(s.t, result.Status, result.Stderr)
+}
+
+// output is a buffer that one goroutine writes while others read.
+type output struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.buffer.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.buffer.String()
+}
