@@ -98,6 +98,9 @@ func (c *CLI) Root() *cobra.Command {
 	c.addVMCommands(root)
 	c.addClusterCommands(root)
 	c.addMonitoringCommands(root)
+	c.addExportCommand(root)
+	c.addDoctorCommand(root)
+	c.addCompletions(root)
 	return root
 }
 
