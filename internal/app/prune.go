@@ -2,7 +2,11 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
@@ -28,7 +32,7 @@ func (a *App) Prune(ctx context.Context, input PruneInput) (Page[Task], error) {
 	if err != nil {
 		return Page[Task]{}, err
 	}
-	repositories := bus.Read(a.Log, func(s state.State) []events.RepositoryID { return s.RepositoriesOf(job.ID) })
+	repositories := bus.Read(a.Log, func(s state.State) []events.RepositoryID { return s.RepositoriesToPrune(job.ID) })
 	return a.prune(ctx, job.ID, repositories, state.RequestPrune{DryRun: input.DryRun, Expire: input.Expire})
 }
 
@@ -47,6 +51,13 @@ func (a *App) DeletePoint(ctx context.Context, ref PointRef) (Page[Task], error)
 
 func (a *App) prune(ctx context.Context, job events.JobID, repositories []events.RepositoryID, command state.RequestPrune) (Page[Task], error) {
 	tasks := Page[Task]{Items: []Task{}}
+	// A refusal in one repository must not come after a deletion in another.
+	for _, repository := range repositories {
+		command.Request = request(job, repository)
+		if _, err := bus.Query(a.Log, func(s state.State) (*events.Event, error) { return state.Decide(s, command, time.Now()) }); err != nil {
+			return tasks, err
+		}
+	}
 	for _, repository := range repositories {
 		command.Request = request(job, repository)
 		task, err := a.start(ctx, command.ID, command)
@@ -56,6 +67,18 @@ func (a *App) prune(ctx context.Context, job events.JobID, repositories []events
 		tasks.Items = append(tasks.Items, task)
 	}
 	return tasks, nil
+}
+
+// editWarnings says what a job's next prune would delete because of an edit.
+func (a *App) editWarnings(job state.Job, change func(*events.Job)) []string {
+	edited := job.Job
+	change(&edited)
+	doomed := bus.Read(a.Log, func(s state.State) int { return s.DoomedByEdit(job, edited, time.Now()) })
+	if doomed == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("this change lets %s go at the next prune; `synvault prune %s --dry-run` shows which",
+		english.Plural(doomed, "restore point", ""), job.Name)}
 }
 
 // PinPoint keeps a point and its chain from being deleted.

@@ -15,6 +15,8 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
+const lockedUntil = "locked until "
+
 // namedDependants bounds the length of a refusal.
 const namedDependants = 10
 
@@ -39,7 +41,7 @@ func (p Point) protections(now time.Time) []string {
 		reasons = append(reasons, "pinned")
 	}
 	if p.LockedUntil.After(now) {
-		reasons = append(reasons, "locked until "+p.LockedUntil.UTC().Format(time.RFC3339))
+		reasons = append(reasons, lockedUntil+p.LockedUntil.UTC().Format(time.RFC3339))
 	}
 	return reasons
 }
@@ -117,6 +119,16 @@ func PlanOne(points []Point, id events.TaskID, now time.Time) ([]events.Verdict,
 			"point %s is the job's newest good point: take a full backup first, or delete the job and expire its points", id.Short())
 	}
 	return []events.Verdict{{PointID: id, CreatedAt: target.CreatedAt, Reason: "deleted on request"}}, nil
+}
+
+// HeldByLock counts the points whose only reason of their own to stay is a lock.
+func HeldByLock(verdicts []events.Verdict) (count int) {
+	for _, verdict := range verdicts {
+		if strings.HasPrefix(verdict.Reason, lockedUntil) && !strings.Contains(verdict.Reason, ",") {
+			count++
+		}
+	}
+	return count
 }
 
 func names(members []*member) string {

@@ -33,6 +33,17 @@ func (s State) Leftovers(repository events.RepositoryID, job events.JobID) []Lef
 	return all
 }
 
+// RepositoriesToPrune lists those that hold points or leftovers of a job.
+func (s State) RepositoriesToPrune(job events.JobID) []events.RepositoryID {
+	ids := s.RepositoriesOf(job)
+	for _, repository := range s.Repositories() {
+		if !slices.Contains(ids, repository.ID) && len(s.Leftovers(repository.ID, job)) > 0 {
+			ids = append(ids, repository.ID)
+		}
+	}
+	return ids
+}
+
 func (s State) leave(leftover Leftover) {
 	key := leftoverKey(leftover.RepositoryID, leftover.JobID, leftover.RunID)
 	if known, _ := leftovers.get(s, key); !known.Pruned {

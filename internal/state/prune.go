@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/synvault/synvault/internal/retention"
+	"github.com/synvault/synvault/internal/schedule"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -100,7 +101,7 @@ func (s State) PlanPrune(request events.PruneRequested, held []events.Point, now
 }
 
 func applyPolicy(job Job, policy events.Retention, candidates []retention.Point, now time.Time) ([]events.Verdict, error) {
-	zone, err := time.LoadLocation(job.Schedule.Timezone)
+	zone, err := schedule.Zone(job.Schedule.Timezone)
 	if err == nil {
 		err = retention.Validate(policy)
 	}
@@ -119,7 +120,8 @@ func (s State) candidate(held events.Point, repository events.RepositoryID, spar
 	}
 	switch {
 	case !listed:
-		candidate.Protected = "not in the catalog yet"
+		// Until it is listed it must not stand in for a point that is.
+		candidate.Protected, candidate.Damaged = "not in the catalog yet", true
 	case spareFresh && now.Sub(held.CreatedAt) < freshFor:
 		candidate.Protected = "less than a day old"
 	}
@@ -159,6 +161,19 @@ func (s State) protected(job Job, repository events.RepositoryID, now time.Time)
 		}
 	}
 	return reasons
+}
+
+// DoomedByEdit counts the points that a job's settings keep in its repository
+// and that the edited settings would let go.
+func (s State) DoomedByEdit(job Job, edited events.Job, now time.Time) int {
+	var candidates []retention.Point
+	for _, point := range s.ListedPoints(job.ID, job.RepositoryID) {
+		candidates = append(candidates, s.candidate(point, job.RepositoryID, false, now))
+	}
+	before, _ := applyPolicy(job, job.Retention, candidates, now) // a prune reports a bad policy
+	after, _ := applyPolicy(Job{Job: edited}, edited.Retention, candidates, now)
+	already := Doomed(before)
+	return len(slices.DeleteFunc(Doomed(after), func(id events.TaskID) bool { return slices.Contains(already, id) }))
 }
 
 // Doomed returns the points that the verdicts delete, in their order.

@@ -6,12 +6,19 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/repository"
+	"github.com/synvault/synvault/internal/retention"
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
+
+// maxPlans is how often a prune plans, if a pin, a run or a restore overtakes it.
+const maxPlans = 3
 
 // prune plans from the repository's own manifests, records the plan, and only
 // then deletes.
@@ -25,21 +32,56 @@ func (m *Mover) prune(ctx context.Context, repo opened, task state.Task, request
 			return result, err
 		}
 	}
+	for attempt := 1; ; attempt++ {
+		result, err = m.planPrune(ctx, repo, request)
+		doomed := state.Doomed(result.Verdicts)
+		if err != nil || request.DryRun || len(doomed) == 0 {
+			return result, err
+		}
+		switch err := m.record(ctx, events.PrunePlanned{Task: task.Task, Points: doomed}); {
+		case err == nil:
+			return result, m.sweep(ctx, repo, request.JobID)
+		case events.CodeOf(err) != events.CodeInUse || attempt == maxPlans:
+			return events.Result{}, err
+		}
+	}
+}
+
+func (m *Mover) planPrune(ctx context.Context, repo opened, request events.PruneRequested) (result events.Result, err error) {
 	held, err := m.heldPoints(ctx, repo, request.JobID)
 	if err != nil {
 		return result, err
 	}
-	result.Verdicts, err = bus.Query(m.Log, func(s state.State) ([]events.Verdict, error) {
-		return s.PlanPrune(request, held, time.Now())
-	})
-	doomed := state.Doomed(result.Verdicts)
-	if err != nil || request.DryRun || len(doomed) == 0 {
-		return result, err
+	plan := func(s state.State) ([]events.Verdict, error) { return s.PlanPrune(request, held, time.Now()) }
+	verdicts, err := bus.Query(m.Log, plan)
+	if err == nil {
+		err = m.noteLocks(ctx, repo, request.JobID, state.Doomed(verdicts))
 	}
-	if err := m.record(ctx, events.PrunePlanned{Task: task.Task, Points: doomed}); err != nil {
-		return events.Result{}, err
+	if err == nil {
+		result.Verdicts, err = bus.Query(m.Log, plan)
 	}
-	return result, m.sweep(ctx, repo, request.JobID)
+	if locked := retention.HeldByLock(result.Verdicts); locked > 0 {
+		result.Warnings = []string{fmt.Sprintf("Object Lock keeps %s in repository %s past the policy",
+			english.Plural(locked, "point", ""), repo.settings.Name)}
+	}
+	return result, err
+}
+
+// noteLocks records any retention on the points that the log does not know of:
+// the bucket's owner can add one at any time.
+func (m *Mover) noteLocks(ctx context.Context, repo opened, job events.JobID, points []events.TaskID) error {
+	for _, id := range points {
+		manifest, err := repo.Store.Stat(ctx, objectstore.Ref{Key: repository.ManifestPath(job, id)})
+		if err == nil && manifest.LockedUntil.After(time.Now()) {
+			lock := state.LockChain{JobID: job, RepositoryID: repo.settings.ID, Points: []events.TaskID{id}, Until: manifest.LockedUntil}
+			err = m.Log.Execute(ctx, lock)
+		}
+		if err != nil && !errors.Is(err, objectstore.ErrNotFound) {
+			return repo.lasting(err)
+		}
+		stall.Touch(ctx)
+	}
+	return nil
 }
 
 // checkOwner writes nothing, so that a full repository can still be pruned.

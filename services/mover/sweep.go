@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/synvault/synvault/internal/bus"
+	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -31,8 +32,12 @@ func (m *Mover) sweepIfNeeded(ctx context.Context, id events.RepositoryID, job e
 func (m *Mover) sweep(ctx context.Context, repo opened, job events.JobID) (err error) {
 	swept := state.RecordSweep{JobID: job, RepositoryID: repo.settings.ID}
 	for _, leftover := range m.leftovers(repo.settings.ID, job) {
-		if err = m.removeLeftover(ctx, repo, leftover); err != nil {
-			err = fmt.Errorf("remove the folder of run %s: %w", leftover.RunID.Short(), repo.lasting(err))
+		failure := m.removeLeftover(ctx, repo, leftover)
+		if errors.Is(failure, objectstore.ErrLocked) && !leftover.Pruned {
+			continue // a later sweep takes it, once its lock has lapsed
+		}
+		if failure != nil {
+			err = fmt.Errorf("remove the folder of run %s: %w", leftover.RunID.Short(), repo.lasting(failure))
 			break
 		}
 		swept.Runs = append(swept.Runs, leftover.RunID)
