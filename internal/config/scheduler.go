@@ -26,8 +26,6 @@ type Scheduler struct {
 	RetryMaxRuns int     `toml:"retry_max_runs"`
 	// VerifyAfter is the age at which a new point is first read back.
 	VerifyAfter Seconds `toml:"verify_after_secs"`
-	// OverdueAfter is how long a slot may go without a good run.
-	OverdueAfter Seconds `toml:"overdue_after_secs"`
 }
 
 const (
@@ -36,7 +34,7 @@ const (
 )
 
 func defaultScheduler() Scheduler {
-	return Scheduler{BootGrace: 60, CatchUpJitter: 300, RetryDelay: 60, RetryMaxRuns: 5, VerifyAfter: 3600, OverdueAfter: 3600}
+	return Scheduler{BootGrace: 60, CatchUpJitter: 300, RetryDelay: 60, RetryMaxRuns: 5, VerifyAfter: 3600}
 }
 
 func (s Scheduler) validate() error {
@@ -48,7 +46,6 @@ func (s Scheduler) validate() error {
 		wait("catchup_jitter_secs", s.CatchUpJitter, 0),
 		wait("retry_delay_secs", s.RetryDelay, 1),
 		wait("verify_after_secs", s.VerifyAfter, 0),
-		wait("overdue_after_secs", s.OverdueAfter, 1),
 		must(s.CatchUpMaxRuns >= 0, "catchup_max_runs cannot be negative; 0 means no cap"),
 		must(s.RetryMaxRuns >= 0 && s.RetryMaxRuns <= maxRetries, "retry_max_runs must be from 0 to 100"),
 	)

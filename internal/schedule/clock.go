@@ -20,3 +20,24 @@ func LastOf(now time.Time, recorded ...time.Time) time.Time {
 	}
 	return last
 }
+
+// Passed reports whether a wait that began at a recorded time is over. It is
+// if the time is zero or in the [Future].
+func Passed(wait time.Duration, since, now time.Time) bool {
+	return now.Sub(LastOf(now, since)) >= wait
+}
+
+// Backoff is a wait that grows with each failure.
+type Backoff struct {
+	First, Longest time.Duration
+	Factor         int
+}
+
+// Delay returns the wait after so many failures in a row.
+func (b Backoff) Delay(failures int) time.Duration {
+	delay := b.First
+	for ; failures > 1 && delay < b.Longest; failures-- {
+		delay = min(delay*time.Duration(b.Factor), b.Longest)
+	}
+	return delay
+}

@@ -1,5 +1,8 @@
 package events
 
+// CodeUnhealthy is how `synvault status` fails when it finds a problem.
+const CodeUnhealthy Code = "E_BACKUP_UNHEALTHY"
+
 // Topic says what a [Concern] is about.
 type Topic string
 
