@@ -9,16 +9,16 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/internal/process"
 )
 
 // Patience is how long anything may take under software emulation.
-const Patience = 5 * time.Minute
+const Patience = harness.Patience
 
 // Try runs a program and returns its output, without the last line break.
 func Try(argv ...string) (string, error) {
@@ -51,7 +51,7 @@ func Lines(t testing.TB, argv ...string) []string {
 // Wait waits until a condition holds.
 func Wait(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	require.Eventually(t, condition, Patience, 50*time.Millisecond, "waiting for %s", what)
+	harness.Wait(t, what, condition)
 }
 
 var pools atomic.Int32

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/pkg/events"
 	"github.com/synvault/synvault/pkg/zfs"
 )
@@ -44,6 +45,7 @@ func (s *Staged) mountAll(ctx context.Context) ([]zfs.Dataset, error) {
 		if dataset.Type != zfs.Filesystem {
 			continue
 		}
+		stall.Touch(ctx)
 		mountpoint := tree[0].MountsAt + dataset.Name[len(s.root):]
 		if !mountable(mountpoint) {
 			// Left as it is, it would be mounted through the link at the next boot.

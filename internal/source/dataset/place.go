@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/pkg/events"
 	"github.com/synvault/synvault/pkg/zfs"
 )
@@ -33,6 +34,7 @@ func (s *Staged) place(ctx context.Context) ([]zfs.Dataset, error) {
 		settings := maps.Clone(member.stream.Properties)
 		delete(settings, "volmode") // it would bring out a device in staging
 		s.reapply(ctx, member, settings)
+		stall.Touch(ctx)
 	}
 	if err := s.area.Set(ctx, s.area.Root(), map[string]string{restoreProperty: string(s.restore.ID)}); err != nil {
 		return nil, err

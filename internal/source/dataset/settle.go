@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/synvault/synvault/internal/source"
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/pkg/events"
 	"github.com/synvault/synvault/pkg/zfs"
 )
@@ -26,6 +27,7 @@ func (h *Host) Settle(ctx context.Context, anchoring source.Anchoring) (warnings
 	var unheld []string
 	var spent []Leftover
 	for _, leftover := range mine {
+		stall.Touch(ctx)
 		keep := leftover.anchors(anchoring.Keep)
 		if keep && leftover.Kind == Snapshot && anchoring.Job.Anchor == events.AnchorBookmark {
 			if err := h.bookmark(ctx, leftover, all); err != nil {
@@ -79,6 +81,7 @@ func (h *Host) remove(ctx context.Context, leftovers []Leftover, existing []stri
 	}
 	var held, doomed []string
 	for _, leftover := range leftovers {
+		stall.Touch(ctx)
 		if leftover.Held {
 			held = append(held, leftover.Name)
 		}
