@@ -73,11 +73,12 @@ func (l *Log) Follow(ctx context.Context) error {
 }
 
 // Watch calls see with each event after a sequence, until ctx ends or see fails.
+// The payload of one that this build cannot read is nil.
 func (l *Log) Watch(ctx context.Context, after uint64, see func(replica.Entry) error) error {
 	resume := func() uint64 { return after }
 	return l.bus.consume(ctx, l.bus.everything(logStream, l.filter, resume), bulkPull, func(message jetstream.Msg) error {
 		entry, _, err := l.bus.entry(message)
-		if after = entry.Sequence; err != nil || entry.Event.Payload == nil {
+		if after = entry.Sequence; err != nil {
 			return err
 		}
 		return see(entry)

@@ -27,6 +27,8 @@ type CLI struct {
 
 	json                     bool
 	stateDir, config, server string
+	// ownServer keeps the demo's commands from a server that the environment names.
+	ownServer bool
 }
 
 var errInterrupted = errors.New("interrupted")
@@ -46,6 +48,18 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}()
 
 	c := &CLI{stdin: stdin, stdout: stdout, stderr: stderr}
+	err := c.execute(ctx, args)
+	if err == nil {
+		return 0
+	}
+	c.printError(err)
+	if ctx.Err() != nil {
+		return exitInterrupted
+	}
+	return exitStatus(err)
+}
+
+func (c *CLI) execute(ctx context.Context, args []string) error {
 	root, started := c.Root(), false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
@@ -54,17 +68,10 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
-		return 0
+	if err != nil && !started {
+		return events.Errorf(events.CodeInvalid, "%w; see `%s --help`", err, cmd.CommandPath())
 	}
-	if !started {
-		err = events.Errorf(events.CodeInvalid, "%w\nSee `%s --help`.", err, cmd.CommandPath())
-	}
-	c.printError(err)
-	if ctx.Err() != nil {
-		return exitInterrupted
-	}
-	return exitStatus(err)
+	return err
 }
 
 // Root returns the tree of commands.
@@ -93,7 +100,7 @@ func (c *CLI) Root() *cobra.Command {
 	root.AddCommand(
 		c.backupCommand(), c.pointsCommand(), c.restoreCommand(), c.verifyCommand(), c.drillCommand(),
 		c.pruneCommand(), c.pointCommand(), c.repoCommand(), c.jobCommand(), c.runsCommand(), c.tasksCommand(),
-		c.serveCommand(), c.demoCommand(), c.versionCommand(),
+		c.eventsCommand(), c.serveCommand(), c.demoCommand(), c.versionCommand(),
 	)
 	c.addVMCommands(root)
 	c.addClusterCommands(root)

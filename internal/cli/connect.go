@@ -33,7 +33,7 @@ func (c *CLI) connected(stay node.Stay, act action) func(*cobra.Command, []strin
 }
 
 func (c *CLI) connect(ctx context.Context, stay node.Stay) (node.Connection, error) {
-	if server := cmp.Or(c.server, os.Getenv("SYNVAULT_SERVER")); server != "" {
+	if server := cmp.Or(c.server, os.Getenv("SYNVAULT_SERVER")); server != "" && !c.ownServer {
 		address, err := url.Parse(server)
 		if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 			return node.Connection{}, events.Errorf(events.CodeInvalid, "--server takes a URL such as https://backup.example.org:8420")
