@@ -10,6 +10,7 @@ import (
 	"github.com/synvault/synvault/internal/source/vm/definition"
 	"github.com/synvault/synvault/internal/source/vm/freeze"
 	"github.com/synvault/synvault/internal/source/vm/hypervisor"
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -59,6 +60,7 @@ func (m *moment) hook(ctx context.Context, hooks config.Hooks, argv []string, en
 	if len(argv) == 0 {
 		return nil
 	}
+	defer stall.Pause(ctx)()
 	limit := cmp.Or(hooks.Timeout.Duration, config.DefaultHookTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("still running after %s", limit))
 	defer cancel()

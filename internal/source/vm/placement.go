@@ -81,8 +81,8 @@ func (p placement) path(ctx context.Context, place events.DatasetPath) (string, 
 	return fileIn(dataset.Mountpoint, place.Path)
 }
 
-// fileIn refuses a symbolic link, which may lead to the original. A backup
-// records every path with its links resolved.
+// fileIn refuses a symbolic link or a device, which may lead to the original.
+// A backup records every path with its links resolved.
 func fileIn(mountpoint, file string) (string, error) {
 	root, err := filepath.EvalSymlinks(mountpoint)
 	if err != nil {
@@ -94,7 +94,10 @@ func fileIn(mountpoint, file string) (string, error) {
 			return "", damaged("%s is a symbolic link", part)
 		}
 	}
-	_, err = os.Stat(want)
+	info, err := os.Stat(want)
+	if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return "", damaged("%s is not a plain file", want)
+	}
 	return want, err
 }
 

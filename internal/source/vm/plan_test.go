@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -143,14 +144,15 @@ func TestFirmwareStateHoldsOnlyFirmware(t *testing.T) {
 	}
 }
 
-func TestARestoredFileIsNeverReachedThroughALink(t *testing.T) {
+func TestARestoredFileIsNeverALinkOrASpecialFile(t *testing.T) {
 	restored, original := t.TempDir(), t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(original, "a.img"), nil, 0o600))
 	require.NoError(t, os.Symlink(original, filepath.Join(restored, "folder")))
 	for _, name := range []string{"a.img", "missing.img"} {
 		require.NoError(t, os.Symlink(filepath.Join(original, name), filepath.Join(restored, name)))
 	}
-	for _, file := range strings.Fields("a.img missing.img folder/a.img folder/missing.img") {
+	require.NoError(t, syscall.Mkfifo(filepath.Join(restored, "special"), 0o600))
+	for _, file := range strings.Fields("a.img missing.img folder/a.img folder/missing.img special") {
 		_, err := fileIn(restored, file)
 		assert.Equal(t, events.CodeDamaged, events.CodeOf(err), file)
 	}

@@ -79,7 +79,7 @@ func (s *survey) addDisks(ctx context.Context, locator locator, excluded []strin
 		problems = []string{"it has no disk to back up"}
 	}
 	if len(problems) > 0 {
-		return events.Errorf(events.CodeSourceFailed, "VM %s cannot be backed up whole: %s", s.vm.Name, strings.Join(problems, "; "))
+		return events.Errorf(events.CodeSourceFailed, "the VM cannot be backed up whole: %s", strings.Join(problems, "; "))
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/synvault/synvault/internal/source/dataset"
 	"github.com/synvault/synvault/internal/source/vm/freeze"
 	"github.com/synvault/synvault/internal/source/vm/hypervisor"
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/pkg/events"
 	"github.com/synvault/synvault/pkg/zfs"
 )
@@ -31,11 +32,11 @@ type Host struct {
 }
 
 // New connects to nothing. The program must answer [freeze.Command].
-func New(client *zfs.Client, cfg config.Config, stateDir string) *Host {
+func New(client *zfs.Client, datasets *dataset.Host, cfg config.Config, stateDir string) *Host {
 	libvirt := hypervisor.Client{Socket: cfg.Libvirt.Socket}
 	return &Host{
 		zfs:      client,
-		datasets: dataset.New(client),
+		datasets: datasets,
 		libvirt:  libvirt,
 		freezer: freeze.Freezer{
 			Libvirt:      libvirt,
@@ -63,6 +64,7 @@ func (h *Host) Inspect(ctx context.Context, src events.Source) ([]events.Found, 
 	}
 	all := make([]events.Found, len(domains))
 	for i, domain := range domains {
+		stall.Touch(ctx)
 		found := &all[i]
 		found.Source = events.Source{Kind: events.SourceVM, Name: domain.Name, Host: src.Host, UUID: domain.UUID.String()}
 		state, err := h.libvirt.State(ctx, domain.UUID)
