@@ -195,7 +195,7 @@ func TestADiskThatTheSnapshotMissesFailsTheRunUnlessExcluded(t *testing.T) {
 	m := define(t, machine{Name: "spread", Devices: blockDisk("vda", zvol(t, pool+"/root")) +
 		blockDisk("vdb", zvol(t, second+"/data")) +
 		fileDisk("vdc", "qcow2", writeFile(t, "/"+pool+"/top.qcow2", string(qcow2test.Image(elsewhere, "raw")))) +
-		fileDisk("vdd", "qcow2", writeFile(t, "/"+pool+"/loop.qcow2", "no header")) +
+		fileDisk("vdd", "qcow2", writeFile(t, "/"+pool+"/bad.qcow2", "no header")) +
 		blockDisk("vde", "/dev/vdc") +
 		"<disk type='volume'><source pool='gone' volume='a'/><target dev='vdf'/></disk>"})
 

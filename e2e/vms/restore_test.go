@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/digitalocean/go-libvirt"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -98,6 +99,20 @@ func TestRestore(t *testing.T) {
 			assert.Equal(t, before, traces(t, pool))
 		})
 	}
+
+	t.Run("firmware state goes after a crash that came before the VM was defined", func(t *testing.T) {
+		restore := p.restoreTo(events.Destination{Name: "web-crashed"})
+		_, err := r.attempt(t.Context(), t, restore)
+		require.NoError(t, err)
+		twin := dump(t, "web-crashed")
+		require.NoError(t, hypervisor.DomainUndefineFlags(lookup(t, twin.Name), libvirt.DomainUndefineKeepNvram|libvirt.DomainUndefineKeepTpm))
+		labtest.Wait(t, "the twin's datasets to go", func() bool { _, err := labtest.Try("zfs", "destroy", "-r", pool+"/web-crashed"); return err == nil })
+		require.Len(t, traces(t, pool), len(before)+2)
+
+		_, err = r.host().Discard(t.Context(), restore.RestoreRequested)
+		require.NoError(t, err)
+		assert.Equal(t, before, traces(t, pool))
+	})
 
 	t.Run("a drill reads every stream and leaves nothing", func(t *testing.T) {
 		drill, read := p.restoreTo(events.Destination{}), 0

@@ -17,6 +17,7 @@ import (
 	"github.com/synvault/synvault/e2e/labtest"
 	"github.com/synvault/synvault/internal/config"
 	"github.com/synvault/synvault/internal/source"
+	"github.com/synvault/synvault/internal/source/dataset"
 	"github.com/synvault/synvault/internal/source/vm"
 	"github.com/synvault/synvault/pkg/events"
 	"github.com/synvault/synvault/pkg/zfs"
@@ -35,7 +36,7 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) host() *vm.Host { return vm.New(zfs.New(), r.config, r.state) }
+func (r *rig) host() *vm.Host { return vm.New(zfs.New(), dataset.New(zfs.New()), r.config, r.state) }
 
 type point struct {
 	events.Snapshot
