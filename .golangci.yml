@@ -55,6 +55,7 @@ linters:
             - "**/internal/schedule/**"
             - "**/internal/retention/**"
             - "**/internal/health/**"
+            - "**/internal/agenda/**"
             - "!$test"
           deny:
             - {pkg: github.com/nats-io, desc: deciding code does no I/O}
@@ -106,7 +107,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: internal/(state|schedule|retention|health)/
+        path-except: internal/(state|schedule|retention|health|agenda)/
       # Closing these loses nothing. A file that was written is synced and
       # closed in line, where the error is checked.
       - linters: [errcheck]

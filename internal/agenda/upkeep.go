@@ -1,6 +1,7 @@
 package agenda
 
 import (
+	"slices"
 	"time"
 
 	"github.com/synvault/synvault/internal/schedule"
@@ -26,18 +27,20 @@ type survey struct {
 	of revision
 }
 
-// revision changes when a job's settings or points do.
+// revision changes when a job's settings or points do, and when a repository
+// goes away or comes back.
 type revision struct {
 	updated, sequence int64
-	unusable          int
+	unusable, away    int
 }
 
 // upkeep returns the work on stored points that is due.
 func (a *Agenda) upkeep(s state.State, jobs []state.Job, now time.Time) []state.Command {
 	var commands []state.Command
 	ours, budget := s.Installation().ID, surveyPoints
+	away := len(slices.DeleteFunc(s.Repositories(), func(r state.Repository) bool { return r.Problem == "" }))
 	for _, job := range jobs {
-		last, current := a.surveys[job.ID], revision{job.UpdatedAt.UnixNano(), job.Sequence, job.Unusable}
+		last, current := a.surveys[job.ID], revision{job.UpdatedAt.UnixNano(), job.Sequence, job.Unusable, away}
 		fresh := last.of == current && !schedule.Passed(surveyEvery, last.at, now)
 		if fresh || budget <= 0 || job.Points == 0 || job.Installation != ours || job.Running() {
 			continue
@@ -123,10 +126,14 @@ func scans(s state.State, now time.Time) []state.Command {
 }
 
 // resting reports whether the job's last task of a kind went wrong too recently
-// for another.
+// for another. A later scan lifts the rest that an absent repository caused.
 func resting(s state.State, job state.Job, kind events.TaskKind, rest time.Duration, now time.Time) bool {
 	last, found := s.Latest(job.ID, kind)
-	return found && last.State != events.Completed && !schedule.Passed(rest, last.FinishedAt, now)
+	if !found || last.State == events.Completed || schedule.Passed(rest, last.FinishedAt, now) {
+		return false
+	}
+	return last.Error == nil || last.Error.Code != events.CodeRepositoryUnavailable ||
+		!slices.ContainsFunc(s.Repositories(), func(r state.Repository) bool { return r.ScannedAt.After(last.FinishedAt) })
 }
 
 // days stops at a century, well short of overflow.

@@ -46,9 +46,7 @@ func (a *assessor) upkeep(job state.Job, h *JobHealth) {
 	if verify := a.latest(job, events.TaskVerify, events.TopicVerifyFailed); verify.State == events.Completed && job.Unusable == 0 {
 		h.VerifiedAt = verify.FinishedAt
 	}
-	if job.Copy != nil {
-		a.latest(job, events.TaskCopy, events.TopicCopyFailed)
-	}
+	a.latest(job, events.TaskCopy, events.TopicCopyFailed)
 	a.latest(job, events.TaskPrune, events.TopicPruneFailed)
 
 	if job.DrillDays > 0 && a.needsKey(job) {
@@ -70,10 +68,24 @@ var toldElsewhere = []events.Code{
 	events.CodeDamaged, events.CodeInUse, events.CodeInvalid, events.CodePointNotFound, events.CodeKeyRequired, events.CodeWrongKey,
 }
 
+// matters is false for a failure that no later task is bound to clear.
+func (a *assessor) matters(job state.Job, task state.Task) bool {
+	switch task.Noun {
+	case events.TaskVerify:
+		return task.Initiator == events.ByScheduler && job.VerifyDays > 0
+	case events.TaskDrill:
+		_, err := a.state.Point(task.PointID)
+		return err == nil || job.DrillDays > 0
+	case events.TaskCopy:
+		return job.Copy != nil
+	}
+	return true
+}
+
 // latest returns the job's last task of a kind, and reports it if it failed.
 func (a *assessor) latest(job state.Job, kind events.TaskKind, topic events.Topic) state.Task {
 	task, _ := a.state.Latest(job.ID, kind)
-	if task.Error != nil && !slices.Contains(toldElsewhere, task.Error.Code) {
+	if task.Error != nil && !slices.Contains(toldElsewhere, task.Error.Code) && a.matters(job, task) {
 		a.problem(about(job, task.ID), topic, "the last %s of job %s %s: %s", kind, job.Name, ending(task), task.Error.Message)
 	}
 	return task

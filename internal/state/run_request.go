@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"time"
@@ -52,8 +53,8 @@ func (c RequestRun) decide(s State, now time.Time) (*events.Event, error) {
 	if c.Retries != "" {
 		request.Attempt = job.LastRun.Attempt + 1
 	}
-	if job.BackupType != events.Full && job.Source.Kind.Incremental() && !c.Full && !c.chainIsLongEnough(job) {
-		if request.FullReason = s.baseProblem(job, repository); request.FullReason == "" {
+	if job.BackupType != events.Full && job.Source.Kind.Incremental() && !c.Full && !job.chainIsFull() {
+		if request.FullReason = cmp.Or(s.baseProblem(job, repository), c.stagger(job)); request.FullReason == "" {
 			request.Base = s.Anchor(job.ID)
 		}
 	}
@@ -72,15 +73,16 @@ func (c RequestRun) answered(job Job, now time.Time) bool {
 		c.Retries != "" && c.Retries != job.LastRun.ID
 }
 
-// chainIsLongEnough reports whether a new full is due. On a schedule, the first
-// chains of jobs differ in length, so that jobs which were created together do
-// not take all their later fulls on the same night.
-func (c RequestRun) chainIsLongEnough(job Job) bool {
-	limit := job.FullEvery
-	if limit > 0 && c.Initiator == events.ByScheduler && job.Chain.Fulls == 1 {
-		limit -= int((job.Number - 1) % int64(limit))
+func (j Job) chainIsFull() bool { return j.FullEvery > 0 && j.Chain.Incrementals >= j.FullEvery }
+
+// stagger says why a scheduled job's first chain ends early, if it does now.
+// Each job cuts it by one run more than the job before.
+func (c RequestRun) stagger(job Job) string {
+	cut := int(uint64(job.Number-1) % (uint64(job.FullEvery) + 1))
+	if c.Initiator != events.ByScheduler || job.Chain.Fulls != 1 || cut == 0 || job.Chain.Incrementals < job.FullEvery-cut {
+		return ""
 	}
-	return limit > 0 && job.Chain.Incrementals >= limit
+	return "its first chain is short, so that jobs take their fulls on different nights"
 }
 
 // baseProblem says why the job's anchor, if it ever had one, cannot be built on.

@@ -21,26 +21,40 @@ import (
 const maxPlans = 3
 
 // prune plans from the repository's own manifests, records the plan, and only
-// then deletes.
-func (m *Mover) prune(ctx context.Context, repo opened, task state.Task, request events.PruneRequested) (result events.Result, err error) {
-	if !request.DryRun {
-		if err := m.checkOwner(ctx, repo, request.JobID); err != nil {
-			return result, err
-		}
-		// An earlier prune's work comes first: its points are no longer candidates.
-		if err := m.sweep(ctx, repo, request.JobID); err != nil {
-			return result, err
-		}
+// then deletes: what it withdrew, and what an earlier prune left.
+func (m *Mover) prune(ctx context.Context, repo opened, task state.Task, request events.PruneRequested) (events.Result, error) {
+	if request.DryRun {
+		return m.planPrune(ctx, repo, request)
 	}
+	if err := m.checkOwner(ctx, repo, request.JobID); err != nil {
+		return events.Result{}, err
+	}
+	result, err := m.withdraw(ctx, repo, task, request)
+	// A mover that resumes the deletion of one point finds it withdrawn already.
+	if events.CodeOf(err) == events.CodePointNotFound {
+		err = nil
+	}
+	if err = errors.Join(err, m.sweep(ctx, repo, request.JobID)); err != nil {
+		return result, err
+	}
+	if locked := len(m.leftovers(repo.settings.ID, request.JobID)); locked > 0 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("repository %s still holds %s under Object Lock, for a later prune to delete",
+			repo.settings.Name, english.Plural(locked, "unlisted folder", "")))
+	}
+	return result, nil
+}
+
+// withdraw takes the points that a plan lets go out of the catalog.
+func (m *Mover) withdraw(ctx context.Context, repo opened, task state.Task, request events.PruneRequested) (events.Result, error) {
 	for attempt := 1; ; attempt++ {
-		result, err = m.planPrune(ctx, repo, request)
+		result, err := m.planPrune(ctx, repo, request)
 		doomed := state.Doomed(result.Verdicts)
-		if err != nil || request.DryRun || len(doomed) == 0 {
+		if err != nil || len(doomed) == 0 {
 			return result, err
 		}
 		switch err := m.record(ctx, events.PrunePlanned{Task: task.Task, Points: doomed}); {
 		case err == nil:
-			return result, m.sweep(ctx, repo, request.JobID)
+			return result, nil
 		case events.CodeOf(err) != events.CodeInUse || attempt == maxPlans:
 			return events.Result{}, err
 		}

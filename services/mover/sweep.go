@@ -28,13 +28,17 @@ func (m *Mover) sweepIfNeeded(ctx context.Context, id events.RepositoryID, job e
 }
 
 // sweep removes the folders of a job that the log says are due to go. It stops
-// at a failure, so that no parent goes before a point that builds on it.
+// at a failure, so that no parent goes before a point that builds on it. What
+// is under Object Lock is left for a later sweep.
 func (m *Mover) sweep(ctx context.Context, repo opened, job events.JobID) (err error) {
 	swept := state.RecordSweep{JobID: job, RepositoryID: repo.settings.ID}
 	for _, leftover := range m.leftovers(repo.settings.ID, job) {
 		failure := m.removeLeftover(ctx, repo, leftover)
-		if errors.Is(failure, objectstore.ErrLocked) && !leftover.Pruned {
-			continue // a later sweep takes it, once its lock has lapsed
+		if errors.Is(failure, objectstore.ErrLocked) {
+			if leftover.Pruned {
+				break
+			}
+			continue
 		}
 		if failure != nil {
 			err = fmt.Errorf("remove the folder of run %s: %w", leftover.RunID.Short(), repo.lasting(failure))
