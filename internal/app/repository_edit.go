@@ -43,17 +43,19 @@ func (a *App) configure(repository *events.Repository, settings RepositorySettin
 	set(&repository.LockDays, settings.LockDays)
 	set(&repository.CapacityLimit, settings.CapacityLimitBytes)
 	set(&repository.BytesPerSecond, settings.BandwidthLimitBPS)
-	for _, recipient := range repository.Encoding.Recipients {
-		if err := codec.CheckRecipient(recipient); err != nil {
-			return err
-		}
+	if err := codec.CheckRecipient(repository.Encoding.Recipients...); err != nil {
+		return err
 	}
 	if settings.Location != nil || settings.Host != nil || repository.Location == "" {
 		if err := a.place(repository, settings); err != nil {
 			return err
 		}
 	}
-	if settings.Credentials == nil || repository.Kind != events.RepositoryS3 {
+	if repository.Kind != events.RepositoryS3 {
+		repository.SealedSecret = nil
+		return nil
+	}
+	if settings.Credentials == nil {
 		return nil
 	}
 	secret, err := json.Marshal(settings.Credentials)
@@ -67,12 +69,16 @@ func (a *App) configure(repository *events.Repository, settings RepositorySettin
 func (a *App) place(repository *events.Repository, settings RepositorySettings) error {
 	var named events.Host
 	set(&named, settings.Host)
+	before := repository.Location
 	set(&repository.Location, settings.Location)
 	parsed, err := location.Parse(repository.Location)
 	if err != nil {
 		return err
 	}
-	repository.Location, repository.Kind, repository.Path = parsed.String(), parsed.Kind, ""
+	repository.Location, repository.Kind = parsed.String(), parsed.Kind
+	if repository.Location != before {
+		repository.Path = ""
+	}
 	switch parsed.Kind {
 	case events.RepositoryS3:
 		repository.Host = events.AnyHost

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 
 func (c *CLI) repoCommand() *cobra.Command {
 	return group("repo", "Add and manage repositories",
-		c.repoAddCommand(), c.repoListCommand(), c.repoEditCommand(),
+		c.repoAddCommand(), c.repoListCommand(), c.repoEditCommand(), c.repoSyncCommand(),
 		c.repoAction("test", "Write, read back and delete a test object", api.TestRepository, func(r app.Repository) {
 			c.printf("Repository %s works.", r.Name)
 		}),
@@ -40,6 +41,35 @@ func (c *CLI) repoAction(verb, short string, operation api.Operation[app.Ref, ap
 			}
 			c.warn(repository.Warnings)
 			return show(c, repository, func() { text(repository) })
+		}),
+	}
+}
+
+func (c *CLI) repoSyncCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "sync NAME",
+		Short:   "Copy or repair the points that are due in a repository, now",
+		Example: "  synvault repo sync usb",
+		Args:    cobra.ExactArgs(1),
+		RunE: c.connected(node.Long, func(ctx context.Context, client *api.Client, args []string) error {
+			started, err := api.SyncRepository.Call(ctx, client, app.Ref{ID: args[0]})
+			if err != nil {
+				return err
+			}
+			tasks, err := c.followAll(ctx, client, started.Items)
+			for i, task := range tasks {
+				tasks[i].Warnings = append(task.Warnings, c.finishFollowUps(ctx, client, task)...)
+			}
+			return errors.Join(err, show(c, tasks, func() {
+				if len(tasks) == 0 {
+					c.printf("There is nothing to copy.")
+				}
+				for _, task := range tasks {
+					if task.Failure() == nil {
+						c.printf("The copies of %s caught up in %s.", task.Job, took(task))
+					}
+				}
+			}))
 		}),
 	}
 }

@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,7 @@ type repoFlags struct {
 	cmd                 *cobra.Command
 	host, keyOut        string
 	compress, readOnly  bool
+	plaintext           bool
 	recipients          []string
 	lockDays            int
 	capacity, bandwidth sizeFlag
@@ -40,8 +43,8 @@ func (f *repoFlags) addTo(cmd *cobra.Command) {
 }
 
 // save calls the server with the settings that were given. A new key is on disk
-// before anything can be encrypted to it, and goes again if the server refuses.
-func (f *repoFlags) save(call func(app.RepositorySettings) (app.Repository, error)) (app.Repository, error) {
+// before anything can be encrypted to it.
+func (f *repoFlags) save(ctx context.Context, client *api.Client, name string, call func(app.RepositorySettings) (app.Repository, error)) (app.Repository, error) {
 	settings := app.RepositorySettings{
 		Host:               given(f.cmd, "host", events.Host(f.host)),
 		Compress:           given(f.cmd, "compress", f.compress),
@@ -50,6 +53,9 @@ func (f *repoFlags) save(call func(app.RepositorySettings) (app.Repository, erro
 		LockDays:           given(f.cmd, "lock-days", f.lockDays),
 		CapacityLimitBytes: given(f.cmd, "capacity", int64(f.capacity.Size)),
 		BandwidthLimitBPS:  given(f.cmd, "bandwidth", int64(f.bandwidth.Size)),
+	}
+	if f.plaintext {
+		settings.Recipients = &[]string{}
 	}
 	if !f.cmd.Flags().Changed("key-out") {
 		return call(settings)
@@ -67,11 +73,23 @@ func (f *repoFlags) save(call func(app.RepositorySettings) (app.Repository, erro
 	}
 	settings.Recipients = new(append(f.recipients, recipient))
 	repository, err := call(settings)
-	// After any other failure the server may be using the key all the same.
-	if status := api.StatusOf(events.CodeOf(err)); status >= http.StatusBadRequest && status < http.StatusInternalServerError {
-		err = errors.Join(err, os.Remove(f.keyOut))
+	switch {
+	case err == nil:
+		return repository, nil
+	case keyUnused(ctx, client, name, recipient, err):
+		return repository, errors.Join(err, os.Remove(f.keyOut))
 	}
-	return repository, err
+	return repository, fmt.Errorf("%w\nkeep %s, which may be in use; to use it again, give --recipient %s", err, f.keyOut, recipient)
+}
+
+// keyUnused reports whether a failure is sure to have left a key unrecorded.
+func keyUnused(ctx context.Context, client *api.Client, name, recipient string, failure error) bool {
+	code := events.CodeOf(failure)
+	if api.StatusOf(code) >= http.StatusInternalServerError && code != events.CodeRepositoryUnavailable {
+		return false
+	}
+	known, err := api.GetRepository.Call(ctx, client, app.Ref{ID: name})
+	return events.CodeOf(err) == events.CodeRepositoryNotFound || err == nil && !slices.Contains(known.Recipients, recipient)
 }
 
 func (c *CLI) showSavedRepository(verb string, repository app.Repository, flags *repoFlags) error {
@@ -79,7 +97,7 @@ func (c *CLI) showSavedRepository(verb string, repository app.Repository, flags 
 	return show(c, repository, func() {
 		c.printf("%s repository %s at %s, with %s.", verb, repository.Name, repository.Connection.Location, plural(repository.Points, "point"))
 		if flags.keyOut != "" {
-			c.printf("Keep %s safe and off this machine: without it, nothing in the repository can be restored.", flags.keyOut)
+			c.printf("Keep %s safe and off this machine: without it, no new point can be restored.", flags.keyOut)
 		}
 	})
 }
@@ -100,7 +118,7 @@ func (c *CLI) repoAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			repository, err := flags.save(func(settings app.RepositorySettings) (app.Repository, error) {
+			repository, err := flags.save(ctx, client, args[0], func(settings app.RepositorySettings) (app.Repository, error) {
 				settings.Location, settings.Credentials = &where, credentials
 				wanted.Name, wanted.RepositorySettings = args[0], settings
 				return api.CreateRepository.Call(ctx, client, app.CreateRepositoryInput{Body: wanted})
@@ -127,7 +145,7 @@ func (c *CLI) repoEditCommand() *cobra.Command {
 		Example: "  synvault repo edit offsite --bandwidth 20MB\n  synvault repo edit offsite --credentials\n  synvault repo edit usb --location /media/backups",
 		Args:    cobra.ExactArgs(1),
 		RunE: c.connected(node.Brief, func(ctx context.Context, client *api.Client, args []string) error {
-			repository, err := flags.save(func(settings app.RepositorySettings) (_ app.Repository, err error) {
+			repository, err := flags.save(ctx, client, args[0], func(settings app.RepositorySettings) (_ app.Repository, err error) {
 				if moved != "" {
 					if moved, _, err = place(moved); err != nil {
 						return app.Repository{}, err
@@ -148,6 +166,9 @@ func (c *CLI) repoEditCommand() *cobra.Command {
 		}),
 	}
 	flags.addTo(cmd)
+	cmd.Flags().BoolVar(&flags.plaintext, "no-encryption", false, "stop encrypting new points")
+	cmd.MarkFlagsMutuallyExclusive("no-encryption", "recipient")
+	cmd.MarkFlagsMutuallyExclusive("no-encryption", "key-out")
 	cmd.Flags().StringVar(&moved, "location", "", "the new `LOCATION` of the same repository")
 	cmd.Flags().BoolVar(&newCredentials, "credentials", false, "replace the stored keys with those in the AWS_* variables")
 	return cmd

@@ -159,6 +159,7 @@ func TestCheckRecipient(t *testing.T) {
 	require.NoError(t, err)
 	assert.NoError(t, codec.CheckRecipient(k.recipient))
 	assert.NoError(t, codec.CheckRecipient(hybrid.Recipient().String()))
+	assert.ErrorContains(t, codec.CheckRecipient(k.recipient, hybrid.Recipient().String()), "together")
 
 	private := k.identities[0].(*age.X25519Identity).String()
 	for _, text := range []string{"", k.recipient[:40], "ssh-ed25519 AAAA", private, k.recipient + "\n" + private} {

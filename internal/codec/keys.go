@@ -65,9 +65,13 @@ func keyFileHint(text []byte) string {
 	}
 }
 
-// CheckRecipient refuses what is not an age public key, without quoting it.
-func CheckRecipient(recipient string) error {
-	_, err := parseRecipient(recipient)
+// CheckRecipient refuses, without quoting it, what is not an age public key,
+// and keys that cannot share a stream.
+func CheckRecipient(recipients ...string) error {
+	if len(recipients) == 0 {
+		return nil
+	}
+	_, err := parseRecipients(recipients)
 	return err
 }
 

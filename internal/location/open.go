@@ -62,9 +62,12 @@ func Open(ctx context.Context, request Request) (*Opened, error) {
 	}
 	opened, err := l.open(ctx, request)
 	if err != nil {
-		return nil, events.AsError(fmt.Errorf("open %s: %w", l, err), events.CodeRepositoryUnavailable)
+		return nil, events.AsError(err, events.CodeRepositoryUnavailable)
 	}
 	opened.Store = limits.Apply(opened.Store, string(repository.ID), repository.BytesPerSecond)
+	if repository.ReadOnly {
+		opened.Store = objectstore.ReadOnly(opened.Store)
+	}
 	return opened, nil
 }
 
@@ -134,7 +137,7 @@ func openDirectory(root string, create bool) (*Opened, error) {
 	}
 	resolved, err := filepath.EvalSymlinks(root)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errors.New("the directory is not there; is its disk mounted?")
+		return nil, fmt.Errorf("the directory %s is not there; is its disk mounted?", root)
 	}
 	if err != nil {
 		return nil, err

@@ -16,3 +16,9 @@ func CheckKey(key string) error {
 	}
 	return nil
 }
+
+// Oldest is the [Ref.Version] of whatever was first stored under a key.
+const Oldest = "(oldest)"
+
+// CreateLimit is the most that every store takes in one call of Create.
+const CreateLimit = 32 << 30

@@ -9,7 +9,7 @@ import (
 )
 
 // RequestCopy asks for whatever brings a job's two repositories in step: the
-// repair of its first from the second, or else the points that the second lacks.
+// points that its second lacks, or else the repair of its first.
 type RequestCopy struct {
 	ID        events.TaskID
 	JobID     events.JobID
@@ -34,18 +34,44 @@ func (s State) CopyDue(job Job, now time.Time) (events.CopyRequested, bool) {
 	if job.Copy == nil || !s.Owns(job) {
 		return events.CopyRequested{}, false
 	}
-	from, to, wanted := job.Copy.RepositoryID, job.RepositoryID, s.repairable(job)
-	if len(wanted) == 0 {
-		from, to, wanted = to, from, s.uncopied(job, now)
+	from, to, wanted := job.RepositoryID, job.Copy.RepositoryID, s.uncopied(job, now)
+	if _, err := s.writableRepository(to); err != nil || len(wanted) == 0 {
+		from, to, wanted = to, from, s.repairable(job, now)
+	}
+	if _, err := s.writableRepository(to); err != nil {
+		return events.CopyRequested{}, false
 	}
 	request := events.Request{JobID: job.ID, RepositoryID: to}
 	return events.CopyRequested{Request: request, From: from, Points: wanted}, len(wanted) > 0
 }
 
-// repairable lists the points that are damaged in the job's repository and
+// Copiers returns the jobs that keep one of their two copies in a repository,
+// each with its active copy task, if it has one.
+func (s State) Copiers(repository events.RepositoryID) map[events.JobID]events.TaskID {
+	copiers := map[events.JobID]events.TaskID{}
+	for _, job := range s.Jobs() {
+		if job.Copy != nil && job.uses(repository) {
+			copiers[job.ID] = ""
+		}
+	}
+	for _, task := range s.OpenTasks() {
+		if _, found := copiers[task.JobID]; found && task.Noun == events.TaskCopy && task.State.Active() {
+			copiers[task.JobID] = task.ID
+		}
+	}
+	return copiers
+}
+
+// replaceable reports whether a replica's own files are at fault, and no lock
+// keeps them from being written again.
+func (r Replica) replaceable(now time.Time) bool {
+	return r.Damage+r.Absence != "" && !r.LockedUntil.After(now)
+}
+
+// repairable lists the points that are damaged or missing in the job's repository and
 // sound in its copy. A copy that would take a key to read is of no use to a
 // repository whose points take none.
-func (s State) repairable(job Job) []events.TaskID {
+func (s State) repairable(job Job, now time.Time) []events.TaskID {
 	if job.Unusable == 0 {
 		return nil
 	}
@@ -53,7 +79,7 @@ func (s State) repairable(job Job) []events.TaskID {
 	for _, point := range s.JobPoints(job.ID) {
 		first, _ := point.Replica(job.RepositoryID)
 		second, copied := point.Replica(job.Copy.RepositoryID)
-		if first.Damage != "" && copied && second.Damage == "" && second.Absence == "" &&
+		if first.replaceable(now) && copied && second.Damage == "" && second.Absence == "" &&
 			first.Encoding.Encrypted() == second.Encoding.Encrypted() {
 			ids = append(ids, point.ID)
 		}
@@ -72,7 +98,7 @@ func (s State) uncopied(job Job, now time.Time) []events.TaskID {
 	for _, point := range s.JobPoints(job.ID) {
 		first, stored := point.Replica(job.RepositoryID)
 		second, copied := point.Replica(job.Copy.RepositoryID)
-		lacking[point.ID] = stored && first.Problem() == "" && (!copied || second.Damage != "")
+		lacking[point.ID] = stored && first.Problem() == "" && (!copied || second.replaceable(now))
 		switch {
 		case lacking[point.ID]:
 			candidates = append(candidates, s.candidate(point.Point, job.RepositoryID, true, now))

@@ -6,6 +6,9 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
+// MaxLockDays is the longest retention that S3 takes.
+const MaxLockDays = 36_500
+
 // AttachRepository asks for a repository to be added or edited.
 type AttachRepository events.AttachRequested
 
@@ -20,6 +23,8 @@ func (c AttachRepository) decide(s State, _ time.Time) (*events.Event, error) {
 	switch {
 	case repository.LockDays < 0 || repository.CapacityLimit < 0 || repository.BytesPerSecond < 0:
 		return refuse(events.CodeInvalid, "lock days, capacity and bandwidth cannot be negative")
+	case repository.LockDays > MaxLockDays:
+		return refuse(events.CodeInvalid, "a lock cannot be undone, so it lasts %d days at most", MaxLockDays)
 	case repository.LockDays > 0 && repository.Kind != events.RepositoryS3:
 		return refuse(events.CodeInvalid, "only an S3 bucket with Object Lock can lock its objects")
 	case repository.ReadOnly && c.Mode != events.AttachExisting && c.Mode != events.AttachEdit:

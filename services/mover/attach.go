@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
-	"github.com/synvault/synvault/internal/location"
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/state"
@@ -17,58 +17,91 @@ import (
 
 // attach sets a repository up, or finds it, and records it.
 func (m *Mover) attach(ctx context.Context, request events.AttachRequested) (result events.Result, err error) {
-	settings := request.Repository
 	mayCreate := request.Mode == events.AttachNew || request.Mode == events.AttachEither
-	place, err := m.openPlace(ctx, settings, mayCreate, request.CreateBucket)
+	place, err := m.openPlace(ctx, request.Repository, mayCreate, request.CreateBucket)
 	if err != nil {
 		return result, err
 	}
 	defer place.Close()
-	repo := opened{Repository: repository.Repository{Store: place.Store}, settings: settings}
-
-	if result.Warnings, err = confirmLock(ctx, place.Store, &settings); err != nil {
+	repo, settings := repository.Repository{Store: place.Store}, request.Repository
+	if _, err := confirmLock(place.locking, &settings); err != nil {
 		return result, err
 	}
-	identity, encoding, err := repo.Identity(ctx)
+
+	identity, initial, err := repo.Identity(ctx)
+	recorded := repository.Options{Encoding: initial}
 	switch absent := errors.Is(err, objectstore.ErrNotFound); {
 	case absent && mayCreate:
-		identity = uuid.NewString()
-		err = repo.Init(ctx, identity, settings.Encoding, time.Now())
+		identity, recorded.Encoding = uuid.NewString(), settings.Encoding
+		if err := repo.Init(ctx, identity, settings.Encoding, time.Now()); err != nil {
+			return result, unwritable(settings, err)
+		}
 	case absent:
-		return result, events.Errorf(events.CodeRepositoryNotFound,
-			"%s holds no repository: there is no synvirt/v1/repository.json in it", settings.Location)
-	case err == nil && request.Mode == events.AttachNew:
+		return result, noRepository(settings.Location)
+	case err != nil:
+		return result, unreachable(settings, err)
+	case request.Mode == events.AttachNew:
 		return result, events.Errorf(events.CodeNameTaken, "%s already holds a repository; add it with --existing", settings.Location)
-	case err == nil && request.Mode == events.AttachEdit && identity != settings.Identity:
+	case request.Mode == events.AttachEdit && identity != settings.Identity:
 		return result, events.Errorf(events.CodeInvalid, "%s holds a different repository than %s", settings.Location, settings.Name)
-	case err == nil && request.Mode != events.AttachEdit:
-		settings.Encoding.Compressed = settings.Encoding.Compressed || encoding.Compressed
-		if !settings.Encoding.Encrypted() {
-			settings.Encoding.Recipients = encoding.Recipients
+	default:
+		if recorded, err = repo.ReadOptions(ctx, initial); err != nil {
+			return result, unreachable(settings, err)
+		}
+		if request.Mode != events.AttachEdit {
+			result.Warnings = inherit(&settings, recorded, place.locking)
 		}
 	}
-	if err != nil {
-		return result, unreachable(settings, err)
-	}
 
+	warnings, err := confirmLock(place.locking, &settings)
+	if err != nil {
+		return result, err
+	}
+	result.Warnings = append(result.Warnings, warnings...)
 	settings.Identity, settings.Path = identity, place.Path
-	return result, m.Log.Execute(ctx, state.SaveRepository{Repository: settings, Mode: request.Mode})
+	// A repository that the log would refuse keeps the options of its owner.
+	save := state.SaveRepository{Repository: settings, Mode: request.Mode}
+	if err := m.Log.Execute(ctx, save); err != nil {
+		return result, err
+	}
+	if wanted := (repository.Options{Encoding: settings.Encoding, LockDays: settings.LockDays}); !settings.ReadOnly && !wanted.Equal(recorded) {
+		if err := repo.WriteOptions(ctx, wanted); err != nil {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("the options apply, but adding the repository again would not find them: %v", err))
+		}
+	}
+	return result, nil
 }
 
-// openPlace opens a location that need not hold a repository.
-func (m *Mover) openPlace(ctx context.Context, settings events.Repository, create, createBucket bool) (*location.Opened, error) {
-	request, err := m.stores.request(settings)
-	if err != nil {
-		return nil, unreachable(settings, err)
+// inherit fills in the protection that a repository had and was not given again.
+func inherit(settings *events.Repository, had repository.Options, locking objectstore.Locking) (notes []string) {
+	settings.Encoding.Compressed = settings.Encoding.Compressed || had.Encoding.Compressed
+	if !settings.Encoding.Encrypted() && had.Encoding.Encrypted() {
+		settings.Encoding.Recipients = had.Encoding.Recipients
+		notes = append(notes, "new points will be encrypted as before, so make sure that you hold the key for "+strings.Join(had.Encoding.Recipients, " or "))
 	}
-	request.Create, request.CreateBucket = create, createBucket
-	place, err := location.Open(ctx, request)
-	if err != nil {
-		return nil, unreachable(settings, err)
+	if settings.LockDays == 0 && had.LockDays > 0 && had.LockDays <= state.MaxLockDays && locking.Enabled {
+		settings.LockDays = had.LockDays
+		notes = append(notes, fmt.Sprintf("new points will be locked as before, with --lock-days %d", had.LockDays))
 	}
-	return place, nil
+	if settings.ReadOnly {
+		return nil
+	}
+	return notes
 }
 
+func noRepository(where string) error {
+	hint := "there is no synvirt/v1/repository.json in it"
+	if strings.Contains(where, "/synvirt") {
+		hint += "; give the folder that holds the synvirt folder"
+	}
+	return events.Errorf(events.CodeRepositoryNotFound, "%s holds no repository: %s", where, hint)
+}
+
+// unreachable is a failure before anything was written.
 func unreachable(settings events.Repository, err error) error {
 	return events.AsError(fmt.Errorf("%s: %w", settings.Location, err), events.CodeRepositoryUnavailable)
+}
+
+func unwritable(settings events.Repository, err error) error {
+	return events.Errorf(events.CodeTransferFailed, "%s: %w", settings.Location, err)
 }

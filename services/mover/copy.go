@@ -2,13 +2,17 @@ package mover
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/codec"
 	"github.com/synvault/synvault/internal/driver"
+	"github.com/synvault/synvault/internal/objectstore"
+	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -23,9 +27,6 @@ func (m *Mover) copy(ctx context.Context, to opened, request events.CopyRequeste
 	job, err := bus.Query(m.Log, func(s state.State) (state.Job, error) { return s.Job(request.JobID) })
 	if err == nil {
 		err = to.Claim(ctx, job.Installation, job.Job)
-	}
-	if err == nil {
-		err = m.sweep(ctx, to, job.ID)
 	}
 	if err != nil {
 		return events.Result{}, to.lasting(err)
@@ -46,48 +47,30 @@ type copying struct {
 	meter    *driver.Meter
 }
 
+// point makes sure that a point has been read back from the target, and lists it there.
 func (c copying) point(ctx context.Context, id events.TaskID) error {
 	point, err := bus.Query(c.Log, func(s state.State) (state.Point, error) { return s.Point(id) })
 	if err != nil {
 		return err
 	}
-	if old, stored := point.Replica(c.to.settings.ID); stored {
-		if old.Damage == "" {
-			return nil
-		}
-		// What is damaged may still be the better of the two.
-		if err := c.noteFault(ctx, c.from, c.verifyPoint(ctx, c.from, point.Point, c.meter)); err != nil {
-			return err
-		}
-	}
-	original, err := c.from.ReadManifest(ctx, point.JobID, id, c.digestIn(c.from)(id))
-	if err != nil {
-		return c.noteFault(ctx, c.from, err)
-	}
-	if err := c.to.Remove(ctx, point.JobID, id); err != nil {
-		return err
+	old, listed := point.Replica(c.to.settings.ID)
+	if listed && old.Damage+old.Absence == "" {
+		return nil
 	}
 
-	// What is encrypted is copied as it is. All else gets this repository's options.
-	manifest := original.Manifest
-	manifest.Streams, manifest.TotalBytes = slices.Clone(manifest.Streams), 0
-	if !manifest.Encoding.Encrypted() {
-		manifest.Encoding = c.to.settings.Encoding
+	// It may be there: copied just before a crash, or put right by hand.
+	manifest, err := c.to.ReadManifest(ctx, point.JobID, id, old.ManifestSHA256)
+	if err == nil {
+		err = c.verifyPoint(ctx, c.to, point.Point, c.meter)
 	}
-	for i, stream := range original.Streams {
-		stored, err := c.stream(ctx, point.JobID, original.Link(stream), state.StreamFile(i, stream.Label, manifest.Encoding), manifest.Encoding)
-		if err != nil {
-			return err
-		}
-		manifest.Streams[i].Stored = stored
-		manifest.TotalBytes += stored.Bytes
+	if fault, isFault := errors.AsType[*repository.Fault](err); isFault {
+		manifest, err = c.rewrite(ctx, point.Point, listed || fault.Condition == events.Damaged)
 	}
-
-	committed, err := c.to.Commit(ctx, manifest)
 	if err != nil {
 		return err
 	}
-	replica, err := c.to.Replica(ctx, c.to.settings, committed)
+
+	replica, err := c.to.Replica(ctx, c.to.settings, manifest)
 	if err == nil {
 		err = c.Log.Execute(ctx, state.StorePoint{Point: point.Point, Replica: replica, Verified: true})
 	}
@@ -97,30 +80,98 @@ func (c copying) point(ctx context.Context, id events.TaskID) error {
 	return c.extendLock(ctx, c.to, point.JobID, point.ChainParent, replica.LockedUntil)
 }
 
+// rewrite writes a point into the target, in place of whatever is there.
+func (c copying) rewrite(ctx context.Context, point events.Point, replacing bool) (repository.Manifest, error) {
+	original, err := c.from.ReadManifest(ctx, point.JobID, point.ID, c.digestIn(c.from)(point.ID))
+	if err == nil && replacing {
+		// What is damaged may still be the better of the two.
+		err = c.verifyPoint(ctx, c.from, point, c.meter)
+	}
+	if err != nil {
+		return original, c.noteFault(ctx, c.from, err)
+	}
+	// The target may have been unmounted since the last point.
+	if err := checkIdentity(ctx, c.to); err != nil {
+		return original, err
+	}
+	// A lock keeps the streams of a copy that was cut short. They are passed over.
+	if err := c.to.Remove(ctx, point.JobID, point.ID); err != nil && (replacing || !errors.Is(err, objectstore.ErrLocked)) {
+		return original, err
+	}
+
+	// What is encrypted is copied as it is. All else gets the target's options.
+	manifest := original.Manifest
+	manifest.Streams, manifest.TotalBytes = slices.Clone(manifest.Streams), 0
+	if !manifest.Encoding.Encrypted() {
+		manifest.Encoding = c.to.settings.Encoding
+	}
+	for i, stream := range original.Streams {
+		file, err := c.freeFile(ctx, manifest, i)
+		if err == nil {
+			manifest.Streams[i].Stored, err = c.stream(ctx, point.JobID, original.Link(stream), file, manifest.Encoding)
+		}
+		if err != nil {
+			return original, err
+		}
+		manifest.TotalBytes += manifest.Streams[i].Bytes
+	}
+	return c.to.Commit(ctx, manifest)
+}
+
+// freeFile returns a name for a stream that no earlier try has taken.
+func (c copying) freeFile(ctx context.Context, manifest events.Manifest, stream int) (string, error) {
+	usual := state.StreamFile(stream, manifest.Streams[stream].Label, manifest.Encoding)
+	for file, try := usual, 2; ; try++ {
+		_, err := c.to.Store.Stat(ctx, objectstore.Ref{Key: repository.FilePath(manifest.JobID, manifest.RunID, file)})
+		if errors.Is(err, objectstore.ErrNotFound) {
+			return file, nil
+		} else if err != nil {
+			return "", err
+		}
+		file = strings.Replace(usual, "-", fmt.Sprintf("-%d-", try), 1)
+	}
+}
+
 // stream copies one stream, checking it as it is read and again as it was written.
 func (c copying) stream(ctx context.Context, job events.JobID, link events.Link, file string, encoding events.Encoding) (stored events.Stored, err error) {
 	watch := func(r io.Reader) io.Reader { return c.meter.Reader(ctx, link.Stream.Dataset, r) }
 	err = c.from.ReadStream(ctx, job, link, watch, func(r io.Reader) error {
-		if link.Encoding.Suffix() != encoding.Suffix() {
-			plain, err := codec.Decode(r, link.Encoding, nil)
-			if err != nil {
-				return err
-			}
-			defer plain.Close()
-			encoded, err := codec.Encode(plain, encoding)
-			if err != nil {
-				return err
-			}
-			defer encoded.Close()
-			r = encoded
-		}
-		stored, err = c.to.WriteStream(ctx, job, link.RunID, file, c.Staging.PieceBytes(), r)
-		return err
+		return recode(r, link.Encoding, encoding, func(r io.Reader) (err error) {
+			stored, err = c.to.WriteStream(ctx, job, link.RunID, file, min(c.Staging.PieceBytes(), objectstore.CreateLimit), r)
+			return c.to.lasting(err)
+		})
 	})
+	if _, isFault := errors.AsType[*repository.Fault](err); !isFault && events.CodeOf(err) == events.CodeDamaged {
+		// It does not decompress. Only its digest proves which file is at fault.
+		err = errors.Join(c.from.ReadStream(ctx, job, link, watch, skip), err)
+	}
 	if err != nil {
 		return stored, c.noteFault(ctx, c.from, err)
 	}
 	stored.PlainBytes = link.Stream.PlainBytes
 	link.Stream.Stored = stored
-	return stored, c.to.ReadStream(ctx, job, link, watch, func(io.Reader) error { return nil })
+	return stored, c.to.ReadStream(ctx, job, link, watch, skip)
+}
+
+func skip(io.Reader) error { return nil }
+
+// recode gives consume r in another encoding.
+func recode(r io.Reader, from, to events.Encoding, consume func(io.Reader) error) error {
+	if from.Suffix() == to.Suffix() {
+		return consume(r)
+	}
+	if from.Compressed == to.Compressed {
+		from.Compressed, to.Compressed = false, false
+	}
+	plain, err := codec.Decode(r, from, nil)
+	if err != nil {
+		return err
+	}
+	defer plain.Close()
+	encoded, err := codec.Encode(plain, to)
+	if err != nil {
+		return err
+	}
+	defer encoded.Close()
+	return consume(encoded)
 }

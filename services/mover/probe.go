@@ -8,14 +8,17 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/synvault/synvault/internal/objectstore"
-	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/pkg/events"
 )
 
-// probePart is the smallest part that S3 takes.
-const probePart = 5 << 20
+const (
+	// probePart is the smallest part that S3 takes.
+	probePart         = 5 << 20
+	probeCleanUpLimit = time.Minute
+)
 
 // probe tests all that a backup and a prune need of a store.
 func (m *Mover) probe(ctx context.Context, request events.ProbeRequested) (result events.Result, err error) {
@@ -29,17 +32,19 @@ func (m *Mover) probe(ctx context.Context, request events.ProbeRequested) (resul
 	}
 	defer place.Close()
 	if added {
-		if err := checkIdentity(ctx, opened{Repository: repository.Repository{Store: place.Store}, settings: settings}); err != nil {
+		if err := checkIdentity(ctx, place.repository(settings, nil)); err != nil {
 			return result, unreachable(settings, err)
 		}
 	}
-	if result.Warnings, err = confirmLock(ctx, place.Store, &settings); err != nil || settings.ReadOnly {
+	if result.Warnings, err = confirmLock(place.locking, &settings); err != nil || settings.ReadOnly {
 		return result, err
 	}
 
 	folder := "synvault-test-" + string(request.ID)
 	err = exercise(ctx, place.Store, folder)
-	if removal := place.Store.RemoveAll(ctx, folder); errors.Is(removal, objectstore.ErrLocked) {
+	cleanUp, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeCleanUpLimit)
+	defer cancel()
+	if removal := place.Store.RemoveAll(cleanUp, folder); errors.Is(removal, objectstore.ErrLocked) {
 		result.Warnings = append(result.Warnings, "the bucket's own retention keeps the test objects in "+folder+" until it ends")
 	} else if err == nil && removal != nil {
 		err = fmt.Errorf("delete: %w", removal)
@@ -60,6 +65,9 @@ func exercise(ctx context.Context, store objectstore.Store, folder string) error
 	if err != nil {
 		return fmt.Errorf("write in parts: %w", err)
 	}
+	if err := checkListed(ctx, store, folder, object.Key); err != nil {
+		return fmt.Errorf("list: %w", err)
+	}
 	stored, err := store.Open(ctx, objectstore.Ref{Key: object.Key, Version: object.Version}, 0, -1)
 	if err != nil {
 		return fmt.Errorf("read back: %w", err)
@@ -73,6 +81,15 @@ func exercise(ctx context.Context, store objectstore.Store, folder string) error
 		return fmt.Errorf("read back: %w", err)
 	}
 	return nil
+}
+
+func checkListed(ctx context.Context, store objectstore.Reader, folder, key string) error {
+	for object, err := range store.List(ctx, folder) {
+		if err != nil || object.Key == key {
+			return err
+		}
+	}
+	return errors.New("an object that was written is not listed")
 }
 
 func uploadInParts(ctx context.Context, store objectstore.Uploader, key string, data []byte) (objectstore.Object, error) {

@@ -7,12 +7,20 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/repository"
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
+
+// smallRequests is how many documents are asked for at once, to hide the
+// distance to a bucket.
+const smallRequests = 8
 
 // scan adopts the points that the log does not know, and marks those that it
 // knows as there or not. It deletes no point.
@@ -30,17 +38,21 @@ func (m *Mover) scan(ctx context.Context, repo opened) (result events.Result, er
 	}
 
 	for job, points := range listed {
+		unlisted := map[events.TaskID]bool{}
+		for _, run := range contents[job] {
+			unlisted[run] = true
+		}
 		for _, point := range points {
 			finding := state.CheckPoint{PointID: point.ID, RepositoryID: repo.settings.ID, Condition: events.Present}
-			if i := slices.Index(contents[job], point.ID); i >= 0 {
-				contents[job] = slices.Delete(contents[job], i, i+1)
-			} else {
+			if !unlisted[point.ID] {
 				finding.Condition, finding.Problem = events.Unavailable, repository.ManifestPath(job, point.ID)+" is missing"
 			}
+			delete(unlisted, point.ID)
 			if err := m.Log.Execute(ctx, finding); err != nil {
 				return result, err
 			}
 		}
+		contents[job] = slices.Collect(maps.Keys(unlisted))
 	}
 	for _, job := range slices.Sorted(maps.Keys(contents)) {
 		warnings, err := m.adopt(ctx, repo, job, contents[job])
@@ -53,45 +65,61 @@ func (m *Mover) scan(ctx context.Context, repo opened) (result events.Result, er
 
 // adopt lists runs of one job, parents first.
 func (m *Mover) adopt(ctx context.Context, repo opened, job events.JobID, runs []events.TaskID) (warnings []string, err error) {
-	var manifests []repository.Manifest
-	for _, run := range runs {
-		manifest, err := repo.ReadManifest(ctx, job, run, "")
-		if fault, isFault := errors.AsType[*repository.Fault](err); isFault {
-			warnings = append(warnings, "left alone: "+fault.Problem)
-		} else if err != nil {
-			return warnings, repo.lasting(err)
-		} else {
-			manifests = append(manifests, manifest)
-		}
+	found, warnings, err := readPoints(ctx, repo, job, runs)
+	if err != nil || len(found) == 0 {
+		return warnings, repo.lasting(err)
 	}
-	if len(manifests) == 0 {
-		return warnings, nil
-	}
-	slices.SortFunc(manifests, func(a, b repository.Manifest) int { return cmp.Compare(a.Sequence, b.Sequence) })
-
 	if _, err := bus.Query(m.Log, func(s state.State) (state.Job, error) { return s.Job(job) }); err != nil {
-		found, problem := repo.ReadJob(ctx, job)
-		if problem != nil {
+		file, problem := repo.ReadJob(ctx, job)
+		if repository.Unusable(problem) {
 			// The points restore without it.
 			warnings = append(warnings, fmt.Sprintf("job %s has no usable job.json: %v", job, problem))
-			found = repository.JobFile{Job: state.DefaultJob("job-"+events.TaskID(job).Short(), manifests[0].Source)}
-			found.ID = job
+			file = repository.JobFile{Job: state.DefaultJob("job-"+events.TaskID(job).Short(), found[0].Point.Source)}
+			file.ID = job
+		} else if problem != nil {
+			return warnings, repo.lasting(problem)
 		}
-		found.RepositoryID, found.Copy = repo.settings.ID, nil
-		if err := m.Log.Execute(ctx, state.AdoptJob{Job: found.Job, Installation: found.Installation}); err != nil {
+		file.RepositoryID, file.Copy = repo.settings.ID, nil
+		if err := m.Log.Execute(ctx, state.AdoptJob{Job: file.Job, Installation: file.Installation}); err != nil {
 			return append(warnings, fmt.Sprintf("left alone: job %s: %v", job, err)), ctx.Err()
 		}
 	}
-	for _, manifest := range manifests {
-		replica, err := repo.Replica(ctx, repo.settings, manifest)
-		if err == nil {
-			err = m.Log.Execute(ctx, state.StorePoint{Point: manifest.Point(), Replica: replica})
+	for _, point := range found {
+		if err := m.Log.Execute(ctx, point); events.CodeOf(err) == events.CodeInvalid {
+			warnings = append(warnings, "left alone: "+err.Error())
+		} else if err != nil {
+			return warnings, err
 		}
-		if err != nil {
-			return warnings, repo.lasting(err)
-		}
+		stall.Touch(ctx)
 	}
 	return warnings, nil
+}
+
+// readPoints returns the runs whose manifests are sound, parents first.
+func readPoints(ctx context.Context, repo opened, job events.JobID, runs []events.TaskID) (found []state.StorePoint, warnings []string, err error) {
+	var mu sync.Mutex
+	requests, ctx := errgroup.WithContext(ctx)
+	requests.SetLimit(smallRequests)
+	for _, run := range runs {
+		requests.Go(func() error {
+			var replica events.Replica
+			manifest, err := repo.ReadManifest(ctx, job, run, "")
+			if err == nil {
+				replica, err = repo.Replica(ctx, repo.settings, manifest)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if fault, isFault := errors.AsType[*repository.Fault](err); isFault {
+				warnings = append(warnings, "left alone: "+fault.Problem)
+				return nil
+			}
+			found = append(found, state.StorePoint{Point: manifest.Point(), Replica: replica})
+			return err
+		})
+	}
+	err = requests.Wait()
+	slices.SortFunc(found, func(a, b state.StorePoint) int { return cmp.Compare(a.Point.Sequence, b.Point.Sequence) })
+	return found, warnings, err
 }
 
 // takeOver makes this installation the owner of every job with points here.

@@ -2,7 +2,6 @@ package mover
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -78,7 +77,7 @@ type stores struct {
 }
 
 type entry struct {
-	open  func() (*location.Opened, error)
+	open  func() (place, error)
 	users int
 	idle  *time.Timer
 }
@@ -87,35 +86,16 @@ func newStores(process driver.Process, key seal.Key, mountRoot string) *stores {
 	return &stores{Process: process, key: key, mountRoot: mountRoot, entries: map[string]*entry{}}
 }
 
-// request says how to open a repository that is already set up.
-func (s *stores) request(settings events.Repository) (location.Request, error) {
-	installation := bus.Read(s.Log, state.State.Installation)
-	request := location.Request{Repository: settings, Installation: installation.ID, MountRoot: s.mountRoot}
-	if len(settings.SealedSecret) == 0 {
-		return request, nil
-	}
-	secret, err := s.key.Open(settings.SealedSecret)
-	if err != nil {
-		return request, errors.New("this mover's keys/mover.key does not open the credentials; " +
-			"copy that file from the first mover, or give them again with `synvault repo edit`")
-	}
-	return request, json.Unmarshal(secret, &request.Credentials)
-}
-
 func (s *stores) open(ctx context.Context, settings events.Repository) (opened, error) {
 	name := fmt.Sprint(settings)
 	s.mu.Lock()
 	shared, found := s.entries[name]
 	if !found {
 		// Opening happens outside the lock: one hung mount stalls no other.
-		shared = &entry{open: sync.OnceValues(func() (*location.Opened, error) {
-			request, err := s.request(settings)
-			if err != nil {
-				return nil, err
-			}
+		shared = &entry{open: sync.OnceValues(func() (place, error) {
 			bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Limits.Stall.Duration)
 			defer cancel()
-			return location.Open(bounded, request)
+			return s.openPlace(bounded, location.Request{Repository: settings})
 		})}
 		s.entries[name] = shared
 	}
@@ -133,7 +113,7 @@ func (s *stores) open(ctx context.Context, settings events.Repository) (opened, 
 		}
 		return opened{}, err
 	}
-	return opened{Repository: repository.Repository{Store: store.Store}, settings: settings, release: func() { s.release(name, shared) }}, nil
+	return store.repository(settings, func() { s.release(name, shared) }), nil
 }
 
 func (s *stores) release(name string, shared *entry) {

@@ -19,7 +19,7 @@ var buffers = sync.Pool{New: func() any { return new(buffer) }}
 
 // copyAt writes all of r to file at offset. It fills one buffer while the disk
 // takes the other.
-func copyAt(file *os.File, offset int64, r io.Reader) error {
+func copyAt(file *os.File, offset int64, r io.Reader) (size int64, err error) {
 	filling, writing := buffers.Get().(*buffer), buffers.Get().(*buffer)
 	defer buffers.Put(filling)
 	defer buffers.Put(writing)
@@ -28,22 +28,23 @@ func copyAt(file *os.File, offset int64, r io.Reader) error {
 	written := make(chan error, 1)
 	written <- nil
 	for {
-		n, readErr := fill(r, filling[:])
+		n, readErr := readFull(r, filling[:])
+		size += int64(n)
 		switch writeErr := <-written; {
 		case writeErr != nil:
-			return classify(writeErr)
+			return 0, classify(writeErr)
 		case readErr == io.EOF:
-			return classify(w.write(filling[:n]))
+			return size, classify(w.write(filling[:n]))
 		case readErr != nil:
-			return readErr
+			return 0, readErr
 		}
 		filling, writing = writing, filling
 		go func(p []byte) { written <- w.write(p) }(writing[:])
 	}
 }
 
-// fill is [io.ReadFull], except that r's end and r's failures stay apart.
-func fill(r io.Reader, p []byte) (filled int, err error) {
+// readFull is [io.ReadFull], except that r's end and r's failures stay apart.
+func readFull(r io.Reader, p []byte) (filled int, err error) {
 	for filled < len(p) && err == nil {
 		var n int
 		n, err = r.Read(p[filled:])

@@ -79,7 +79,8 @@ func TestFullDisk(t *testing.T) {
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 	require.NoError(t, err)
 	defer full.Close()
-	assert.ErrorIs(t, copyAt(full, 0, bytes.NewReader(make([]byte, 3<<20))), objectstore.ErrFull)
+	_, err = copyAt(full, 0, bytes.NewReader(make([]byte, 3<<20)))
+	assert.ErrorIs(t, err, objectstore.ErrFull)
 }
 
 func TestSourceFailuresAreNotTakenForTheDisks(t *testing.T) {
@@ -130,7 +131,9 @@ func TestCopyAtAnyOffsetAndLength(t *testing.T) {
 		require.NoError(t, err)
 		defer file.Close()
 		require.NoError(t, file.Truncate(int64(offset)))
-		require.NoError(t, copyAt(file, int64(offset), iotest.HalfReader(bytes.NewReader(data[:length]))))
+		size, err := copyAt(file, int64(offset), iotest.HalfReader(bytes.NewReader(data[:length])))
+		require.NoError(t, err)
+		require.Equal(t, int64(length), size)
 		got, err := os.ReadFile(name)
 		require.NoError(t, err)
 		require.True(t, bytes.Equal(data[:length], got[offset:]))

@@ -62,7 +62,7 @@ func (s *Store) WritePart(ctx context.Context, upload objectstore.Upload, part o
 		return err
 	}
 	defer source.Close()
-	if err := copyAt(file, part.Offset, cancellable{ctx, part.Exactly(source)}); err != nil {
+	if _, err := copyAt(file, part.Offset, cancellable{ctx, part.Exactly(source)}); err != nil {
 		return err
 	}
 	return t.sync(file)

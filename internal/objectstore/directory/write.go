@@ -45,10 +45,7 @@ func (s *Store) put(ctx context.Context, key string, r io.Reader, rename func(t 
 		}
 	}()
 
-	buffer := buffers.Get().(*buffer)
-	defer buffers.Put(buffer)
-	size, err = io.CopyBuffer(&guardedFile{ctx: ctx, file: file, freeFloor: s.freeFloor}, r, buffer[:])
-	if err == nil {
+	if size, err = s.fill(ctx, file, r); err == nil {
 		err = t.sync(file)
 	}
 	if err := errors.Join(err, classify(file.Close())); err != nil {
@@ -62,6 +59,17 @@ func (s *Store) put(ctx context.Context, key string, r io.Reader, rename func(t 
 		return 0, classify(err)
 	}
 	return size, t.syncParents(key)
+}
+
+// fill writes r to a new file. Scratch goes through the page cache, since it is
+// about to be read. What is durable does not, so reading it back tests the disk.
+func (s *Store) fill(ctx context.Context, file *os.File, r io.Reader) (int64, error) {
+	if s.durable {
+		return copyAt(file, 0, cancellable{ctx, r})
+	}
+	buffer := buffers.Get().(*buffer)
+	defer buffers.Put(buffer)
+	return io.CopyBuffer(&guardedFile{ctx: ctx, file: file, freeFloor: s.freeFloor}, r, buffer[:])
 }
 
 // publish renames a file within its folder, unless the new name is taken.

@@ -29,25 +29,28 @@ func (s *Store) Open(ctx context.Context, ref objectstore.Ref, offset, length in
 		if err != nil {
 			return nil, err
 		}
+		ctx, cancel := context.WithCancel(ctx)
 		d := &download{
-			ctx: ctx, store: s, key: ref.Key, offset: offset, left: length,
+			ctx: ctx, cancel: cancel, store: s, key: ref.Key, offset: offset, left: length,
 			input: s3.GetObjectInput{Bucket: s.bucket, Key: path, VersionId: optional(ref.Version)},
 		}
-		switch err := d.request(); {
-		case statusOf(err) == http.StatusRequestedRangeNotSatisfiable:
-			return http.NoBody, nil
-		case err != nil:
-			return nil, err
+		if err = d.request(); err == nil {
+			return d, nil
 		}
-		return d, nil
+		cancel()
+		if statusOf(err) == http.StatusRequestedRangeNotSatisfiable {
+			return http.NoBody, nil
+		}
+		return nil, err
 	})
 }
 
 type download struct {
-	ctx   context.Context
-	store *Store
-	key   string
-	input s3.GetObjectInput
+	ctx    context.Context
+	cancel context.CancelFunc
+	store  *Store
+	key    string
+	input  s3.GetObjectInput
 
 	offset int64
 	// left is negative if the end is not known.
@@ -126,4 +129,8 @@ func (d *download) resume(p []byte) (int, error) {
 	return n, err
 }
 
-func (d *download) Close() error { return d.body.Close() }
+// Close may be called during a Read, which it ends.
+func (d *download) Close() error {
+	d.cancel()
+	return nil
+}

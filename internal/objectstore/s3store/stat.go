@@ -34,6 +34,12 @@ func (s *Store) stat(ctx context.Context, ref objectstore.Ref) (details, error) 
 
 // resolve calls read with the version that ref means.
 func resolve[T any](ctx context.Context, s *Store, ref objectstore.Ref, read func(context.Context, objectstore.Ref) (T, error)) (T, error) {
+	if ref.Version == objectstore.Oldest {
+		var err error
+		if ref.Version, err = s.oldestVersion(ctx, ref.Key); err != nil {
+			return *new(T), err
+		}
+	}
 	result, err := read(ctx, ref)
 	if ref.Version != "" && (errors.Is(err, objectstore.ErrNotFound) || statusOf(err) == http.StatusBadRequest) {
 		// A repository that was copied to another bucket has other versions
@@ -54,6 +60,18 @@ func resolve[T any](ctx context.Context, s *Store, ref objectstore.Ref, read fun
 		}
 	}
 	return result, err
+}
+
+func (s *Store) oldestVersion(ctx context.Context, key string) (id string, err error) {
+	for v, err := range s.versionsOf(ctx, key) {
+		if err != nil {
+			return "", err
+		}
+		if !v.marker {
+			id = v.id
+		}
+	}
+	return id, nil
 }
 
 func (s *Store) statExactly(ctx context.Context, ref objectstore.Ref) (details, error) {
