@@ -34,4 +34,5 @@ func (readOnly) RemoveAll(context.Context, string) error       { return errReadO
 func (readOnly) Begin(context.Context, string) (Upload, error) { return Upload{}, errReadOnly }
 func (readOnly) WritePart(context.Context, Upload, Part) error { return errReadOnly }
 func (readOnly) Abort(context.Context, Upload) error           { return errReadOnly }
+func (readOnly) AbortAll(context.Context, string) error        { return errReadOnly }
 func (readOnly) Retain(context.Context, Ref, time.Time) error  { return errReadOnly }

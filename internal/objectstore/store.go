@@ -101,6 +101,8 @@ type Uploader interface {
 	Complete(ctx context.Context, upload Upload, size int64) (Object, error)
 	// Abort discards an upload, if it is still open.
 	Abort(ctx context.Context, upload Upload) error
+	// AbortAll discards the open uploads and unfinished writes beneath a folder.
+	AbortAll(ctx context.Context, folder string) error
 }
 
 // Locking is what a store says about Object Lock.

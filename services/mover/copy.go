@@ -66,6 +66,9 @@ func (c copying) point(ctx context.Context, id events.TaskID) error {
 	if fault, isFault := errors.AsType[*repository.Fault](err); isFault {
 		manifest, err = c.rewrite(ctx, point.Point, listed || fault.Condition == events.Damaged)
 	}
+	if err == nil {
+		err = c.to.Tidy(ctx, point.JobID, id)
+	}
 	if err != nil {
 		return err
 	}

@@ -115,6 +115,15 @@ func TestCompleteFinishesALinkThatACrashLeft(t *testing.T) {
 	assert.Equal(t, []string{"stream"}, files(t, root))
 }
 
+func TestReplaceClearsWhatACrashLeftOfItsKeyAlone(t *testing.T) {
+	root := t.TempDir()
+	store := New(root)
+	storetest.Upload(t, store, "job.json")
+	other := storetest.Upload(t, store, "job.json.1")
+	require.NoError(t, store.Replace(t.Context(), "job.json", nil))
+	assert.Equal(t, []string{"job.json", partName(other)}, files(t, root))
+}
+
 func TestBuffersAreAligned(t *testing.T) {
 	assert.Zero(t, uintptr(unsafe.Pointer(buffers.Get().(*buffer)))%blockBytes)
 }

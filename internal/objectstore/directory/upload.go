@@ -110,3 +110,21 @@ func (t tree) complete(ctx context.Context, upload objectstore.Upload, size int6
 func (s *Store) Abort(ctx context.Context, upload objectstore.Upload) error {
 	return s.remove(context.WithoutCancel(ctx), upload.Key, func(t tree) error { return t.Remove(partName(upload)) })
 }
+
+// AbortAll implements [objectstore.Uploader].
+func (s *Store) AbortAll(ctx context.Context, folder string) error {
+	t, err := s.enter(ctx, folder)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	return fs.WalkDir(t.FS(), folder, func(name string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(name, objectstore.PartSuffix) {
+			err = t.Remove(name)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return classify(err)
+	})
+}

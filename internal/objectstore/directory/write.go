@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
@@ -24,7 +25,7 @@ func (s *Store) Create(ctx context.Context, key string, r io.Reader) (objectstor
 
 // Replace implements [objectstore.Writer].
 func (s *Store) Replace(ctx context.Context, key string, data []byte) error {
-	_, err := s.put(ctx, key, bytes.NewReader(data), tree.Rename)
+	_, err := s.put(ctx, key, bytes.NewReader(data), tree.replace)
 	return err
 }
 
@@ -70,6 +71,22 @@ func (s *Store) fill(ctx context.Context, file *os.File, r io.Reader) (int64, er
 	buffer := buffers.Get().(*buffer)
 	defer buffers.Put(buffer)
 	return io.CopyBuffer(&guardedFile{ctx: ctx, file: file, freeFloor: s.freeFloor}, r, buffer[:])
+}
+
+// replace renames a file over another, and clears away the earlier tries at that.
+func (t tree) replace(from, to string) error {
+	// If from is gone, a rival has finished since, and counts as the later.
+	if err := t.Rename(from, to); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	beside, err := fs.ReadDir(t.FS(), path.Dir(to))
+	for _, entry := range beside {
+		id, ours := strings.CutPrefix(entry.Name(), path.Base(to)+".")
+		if ours && path.Ext(id) == objectstore.PartSuffix && strings.Count(id, ".") == 1 {
+			_ = t.Remove(path.Join(path.Dir(to), entry.Name())) // the next call tries again
+		}
+	}
+	return err
 }
 
 // publish renames a file within its folder, unless the new name is taken.

@@ -52,7 +52,7 @@ func (s *Store) diagnose(err error) (reason string, class error) {
 		return "the upload is over", objectstore.ErrNotFound
 	case "NoSuchBucket":
 		return fmt.Sprintf("the bucket %s does not exist at %s; check its name, or make it with --create-bucket", *s.bucket, s.server()), nil
-	case "InvalidAccessKeyId":
+	case "InvalidAccessKeyId", "XAdminUserNotFound":
 		return "wrong credentials: the server does not know this access key id", objectstore.ErrDenied
 	case "SignatureDoesNotMatch":
 		return "wrong credentials: the secret key does not belong to this access key id", objectstore.ErrDenied

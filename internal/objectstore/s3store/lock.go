@@ -40,7 +40,7 @@ func (s *Store) Locking(ctx context.Context) (objectstore.Locking, error) {
 		return objectstore.Locking{}, nil
 	}
 	if err != nil {
-		return objectstore.Locking{}, s.explain(err, "read the Object Lock settings of", *s.bucket)
+		return objectstore.Locking{}, s.explain(err, "look at the bucket", *s.bucket)
 	}
 	settings := got.ObjectLockConfiguration
 	if settings == nil || settings.ObjectLockEnabled != types.ObjectLockEnabledEnabled {

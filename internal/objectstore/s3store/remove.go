@@ -28,7 +28,7 @@ func (s *Store) RemoveAll(ctx context.Context, folder string) error {
 	if err := objectstore.CheckKey(folder); err != nil {
 		return err
 	}
-	return errors.Join(s.abortAll(ctx, folder), s.removeVersions(ctx, s.versions(ctx, folder+"/")))
+	return errors.Join(s.AbortAll(ctx, folder), s.removeVersions(ctx, s.versions(ctx, folder+"/")))
 }
 
 // removeVersions deletes one version with each request, since compatible
@@ -80,7 +80,11 @@ func (s *Store) removeVersion(ctx context.Context, v version) error {
 	}
 }
 
-func (s *Store) abortAll(ctx context.Context, folder string) error {
+// AbortAll implements [objectstore.Uploader].
+func (s *Store) AbortAll(ctx context.Context, folder string) error {
+	if err := objectstore.CheckKey(folder); err != nil {
+		return err
+	}
 	var open []multipart
 	pages := s3.NewListMultipartUploadsPaginator(s.client, &s3.ListMultipartUploadsInput{Bucket: s.bucket, Prefix: new(s.prefix + folder + "/")})
 	for pages.HasMorePages() {

@@ -91,6 +91,14 @@ func (s *Store) statExactly(ctx context.Context, ref objectstore.Ref) (details, 
 	if err != nil {
 		return details{}, s.explain(err, "look at", ref.Key)
 	}
+	if ref.Version != "" && head.ObjectLockRetainUntilDate == nil {
+		// Some servers tell of the lock on an older version only when asked.
+		// Any refusal leaves the object counted as not locked.
+		got, err := s.client.GetObjectRetention(ctx, &s3.GetObjectRetentionInput{Bucket: s.bucket, Key: path, VersionId: &ref.Version})
+		if err == nil && got.Retention != nil {
+			head.ObjectLockMode, head.ObjectLockRetainUntilDate = types.ObjectLockMode(got.Retention.Mode), got.Retention.RetainUntilDate
+		}
+	}
 	return details{
 		Object: objectstore.Object{
 			Key:         ref.Key,

@@ -39,6 +39,7 @@ func Run(t *testing.T, open func(*testing.T) objectstore.Store) {
 		"fails a part with its source":    failsParts,
 		"completes without replacing":     completesWithoutReplacing,
 		"forgets an aborted upload":       aborts,
+		"aborts all in a folder":          abortsAll,
 	} {
 		t.Run(name, func(t *testing.T) { check(t, open(t)) })
 	}

@@ -96,3 +96,14 @@ func aborts(t *testing.T, store objectstore.Store) {
 	assert.ErrorIs(t, err, objectstore.ErrNotFound)
 	requireKeys(t, store, "")
 }
+
+func abortsAll(t *testing.T, store objectstore.Store) {
+	Put(t, store, "a/b/done", nil)
+	inside, beside := Upload(t, store, "a/b/done"), Upload(t, store, "ab/open")
+	require.NoError(t, store.AbortAll(t.Context(), "a"))
+	require.NoError(t, store.AbortAll(t.Context(), "never/there"))
+	part := Parts([]byte("x"))[0]
+	assert.ErrorIs(t, store.WritePart(t.Context(), inside, part), objectstore.ErrNotFound)
+	assert.NoError(t, store.WritePart(t.Context(), beside, part))
+	requireKeys(t, store, "", "a/b/done")
+}
