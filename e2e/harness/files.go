@@ -74,7 +74,7 @@ func Files(t testing.TB, root string) (files []string) {
 func (h *Host) Strays(repository string, points []app.RestorePoint) []string {
 	h.T.Helper()
 	root := filepath.Join(repository, "synvirt", "v1")
-	expected := map[string]bool{filepath.Join(root, "repository.json"): true}
+	expected := map[string]bool{filepath.Join(root, "repository.json"): true, filepath.Join(root, "options.json"): true}
 	for _, point := range points {
 		manifest := filepath.Join(repository, point.ManifestPath)
 		expected[manifest], expected[filepath.Dir(manifest)] = true, true

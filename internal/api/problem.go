@@ -33,9 +33,11 @@ func StatusOf(code events.Code) int {
 		return http.StatusUnauthorized
 	case events.CodeForbidden:
 		return http.StatusForbidden
-	case events.CodeJobNotFound, events.CodeRunNotFound, events.CodePointNotFound, events.CodeRepositoryNotFound, events.CodeSourceNotFound:
+	case events.CodeJobNotFound, events.CodeRunNotFound, events.CodePointNotFound, events.CodeRepositoryNotFound,
+		events.CodeSourceNotFound, events.CodeHostNotFound:
 		return http.StatusNotFound
-	case events.CodeNameTaken, events.CodeInUse, events.CodeReadOnly, events.CodeRunActive, events.CodeInvalidTransition:
+	case events.CodeNameTaken, events.CodeInUse, events.CodeReadOnly, events.CodeRunActive, events.CodeInvalidTransition,
+		events.CodeRestoreRefused:
 		return http.StatusConflict
 	case events.CodeUnavailable, events.CodePeerUnavailable, events.CodeInterrupted:
 		return http.StatusServiceUnavailable

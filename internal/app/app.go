@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/synvault/synvault/internal/bus"
+	"github.com/synvault/synvault/internal/config"
 	"github.com/synvault/synvault/internal/download"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/internal/state"
@@ -24,6 +25,10 @@ type App struct {
 	Desk   *download.Desk
 	// Formats write each kind of point as one file.
 	Formats map[events.SourceKind]source.Format
+	// Scratch is a folder for their temporary files.
+	Scratch string
+	// Config is the catalog's own, from which a new host's is made.
+	Config config.Config
 
 	// provisioning lets two first backups to one place share what the first adds.
 	provisioning sync.Mutex

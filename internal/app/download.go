@@ -59,6 +59,7 @@ func (a *App) Download(ctx context.Context, in Selection, format source.Format, 
 		reading, stop := context.WithCancel(handover.Context)
 		defer stop()
 		sink.Begin(task.ID, command.Point)
+		handover.Restore.Scratch = a.Scratch
 		spare := context.AfterFunc(handover.Context, sink.Abort)
 		err := format(reading, handover.Restore, hangUp{sink, stop})
 		spare()

@@ -43,13 +43,8 @@ type Job struct {
 }
 
 // BackupRetentionPolicy is how many days, weeks, months and years keep their
-// newest point.
-type BackupRetentionPolicy struct {
-	Daily   int `json:"daily" required:"false"`
-	Weekly  int `json:"weekly" required:"false"`
-	Monthly int `json:"monthly" required:"false"`
-	Yearly  int `json:"yearly" required:"false"`
-}
+// newest point. All four must be given, since one left out would delete points.
+type BackupRetentionPolicy events.Retention
 
 // Copy is where a job's second copy goes.
 type Copy struct {

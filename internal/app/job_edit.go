@@ -212,8 +212,11 @@ func (a *App) updateJob(ctx context.Context, job state.Job, source events.Source
 			return Job{}, err
 		}
 	}
+	warnings := a.editWarnings(job, change)
 	if err := a.Log.Execute(ctx, update); err != nil {
 		return Job{}, err
 	}
-	return a.GetJob(ctx, Ref{ID: string(job.ID)})
+	updated, err := a.GetJob(ctx, Ref{ID: string(job.ID)})
+	updated.Warnings = append(updated.Warnings, warnings...)
+	return updated, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/internal/source/command"
 	"github.com/synvault/synvault/internal/source/dataset"
@@ -71,7 +72,7 @@ func (n *node) startCatalog(ctx context.Context, kinds kinds) error {
 	if err != nil {
 		return err
 	}
-	service := catalog.New(n.Process, n.pulse, kinds.formats)
+	service := catalog.New(n.Process, &app.App{Pulse: n.pulse, Formats: kinds.formats, Scratch: string(n.Dir), Config: n.Config})
 	if !n.serving {
 		service.DropPending(ctx)
 	}

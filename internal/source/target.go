@@ -25,6 +25,8 @@ type Target interface {
 type Restore struct {
 	events.RestoreRequested
 	Plan events.Plan
+	// Scratch is a folder for a [Format]'s temporary files.
+	Scratch string
 	// Read gives consume the bytes of one link as its source wrote them. It
 	// fails if consume does, or if the stored bytes prove damaged, which may
 	// be known only after consume has seen them all.

@@ -16,6 +16,13 @@ func Apply(s State, e events.Event) {
 	case events.PruningSwitched:
 		installations.update(s, "", func(i *Installation) { i.PruningPaused = p.Paused })
 
+	case events.LoginIssued:
+		logins.put(s, string(e.Owner), Login{Login: p.Login, IssuedAt: e.Time})
+	case events.LoginRevoked:
+		logins.update(s, string(e.Owner), func(login *Login) { login.Revoked = true })
+	case events.HostDrained:
+		s.drain(p)
+
 	case events.RepositorySaved:
 		s.saveRepository(p.Repository, e.Time)
 	case events.RepositoryObserved:

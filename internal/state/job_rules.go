@@ -208,10 +208,10 @@ func (c AdoptJob) decide(s State, _ time.Time) (*events.Event, error) {
 type InspectSource events.InspectRequested
 
 func (c InspectSource) decide(State, time.Time) (*events.Event, error) {
-	if !events.IsToken(c.Source.Host) {
-		return refuse(events.CodeInvalid, "%q is not a host name", c.Source.Host)
+	if err := checkLoginName(string(c.Source.Host)); err != nil {
+		return nil, err
 	}
-	return emit(c.Source.Host, "host-"+c.Source.Host, events.InspectRequested(c))
+	return emit(c.Source.Host, c.Source.Host.Owner(), events.InspectRequested(c))
 }
 
 // ownedJob returns a job that this installation runs.

@@ -52,6 +52,9 @@ func (c RequestRestore) decide(s State, _ time.Time) (*events.Event, error) {
 	if !events.IsToken(c.Host) {
 		return refuse(events.CodeInvalid, "%q is not a host name", c.Host)
 	}
+	if err := s.checkTakesWork(c.Host); err != nil && !c.Destination.Download {
+		return nil, err
+	}
 	replica, found := point.Replica(c.RepositoryID)
 	if c.RepositoryID == "" {
 		replica = s.BestReplica(point, len(c.SealedIdentity) > 0)

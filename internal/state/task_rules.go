@@ -109,7 +109,7 @@ func (c Report) decide(s State, now time.Time) (*events.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	if task.OnHost.Host != c.Host || !s.hostMay(task, c.Payload) {
+	if task.OnHost.Host != c.Host || s.Revoked(c.Host) || !s.hostMay(task, c.Payload) {
 		return refuse(events.CodeForbidden, "host %s may not report %s for %s", c.Host, c.Payload.Kind(), task.ID.Short())
 	}
 	return Record{Payload: c.Payload}.decide(s, now)
@@ -132,11 +132,21 @@ func (s State) hostMay(task Task, payload events.TaskPayload) bool {
 func (s State) Claimable(side events.Side) []Task {
 	var ready []Task
 	var earlier queue
-	for _, task := range s.OpenTasks() {
+	open, restoring := s.OpenTasks(), map[events.Host]bool{}
+	for _, task := range open {
+		if task.Noun == events.TaskRestore && task.State.Active() && task.OnHost.Service != events.Catalog {
+			restoring[task.OnHost.Host] = true
+		}
+	}
+	for _, task := range open {
 		if !task.Part(side).Open {
 			continue
 		}
 		blocked := earlier.blocks(side, task)
+		// A run that has not begun lets its host's restores go first, and waits out a drain.
+		if task.Noun == events.TaskRun && task.State == events.Queued {
+			blocked = blocked || restoring[task.OnHost.Host] || s.Drained(task.OnHost.Host)
+		}
 		// A mover has nothing to do for a transfer until its host has started.
 		waiting := side == events.MoverSide && task.Noun.OnHost() && task.State == events.Queued
 		if !blocked && !waiting {

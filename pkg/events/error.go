@@ -22,6 +22,7 @@ const (
 	CodeRunNotFound           Code = "E_BACKUP_RUN_NOT_FOUND"
 	CodePointNotFound         Code = "E_BACKUP_RESTORE_POINT_NOT_FOUND"
 	CodeRepositoryNotFound    Code = "E_BACKUP_REPOSITORY_NOT_FOUND"
+	CodeHostNotFound          Code = "E_BACKUP_HOST_NOT_FOUND"
 	CodeSourceNotFound        Code = "E_BACKUP_SOURCE_NOT_FOUND"
 	CodeNameTaken             Code = "E_BACKUP_NAME_TAKEN"
 	CodeInUse                 Code = "E_BACKUP_IN_USE"

@@ -19,6 +19,8 @@ type RunRequested struct {
 	// Base is nil for a full backup; FullReason then says why, unless that is plain.
 	Base       *Anchor `json:"base,omitempty"`
 	FullReason string  `json:"full_reason,omitempty"`
+	// Anchor is the job's anchor when it is not the base: what the host keeps if the run fails.
+	Anchor *Anchor `json:"anchor,omitempty"`
 	// RepositoryPaths are the job's repositories that lie on the source's host.
 	RepositoryPaths []string `json:"repository_paths,omitempty"`
 	// Slot is the scheduled time that the run answers, if any.

@@ -23,11 +23,10 @@ type Catalog struct {
 	app *app.App
 }
 
-// New returns a catalog that can write out the kinds of point that formats names.
-func New(process driver.Process, pulse *bus.Pulse, formats map[events.SourceKind]source.Format) *Catalog {
-	return &Catalog{Process: process, app: &app.App{
-		Log: process.Log, Pulse: pulse, Worker: process.Worker, Desk: &download.Desk{}, Formats: formats,
-	}}
+// New returns a catalog that serves an application, which it completes.
+func New(process driver.Process, application *app.App) *Catalog {
+	application.Log, application.Worker, application.Desk = process.Log, process.Worker, &download.Desk{}
+	return &Catalog{Process: process, app: application}
 }
 
 // Run serves until ctx ends.
