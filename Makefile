@@ -11,11 +11,14 @@ TEST_NEEDS := gcc:gcc age:age zstd:zstd sqlite3:sqlite3 curl:curl chromium:chrom
 LAB_NEEDS := mmdebstrap:mmdebstrap qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs
 BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl
 
-.PHONY: build test lint unit lab bench
+.PHONY: build dist test lint unit lab bench
 .NOTPARALLEL:
 
 build:
 	CGO_ENABLED=0 go build -o bin/synvault ./cmd/synvault
+
+dist:
+	deploy/dist
 
 test: lint unit lab
 

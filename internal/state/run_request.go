@@ -36,6 +36,10 @@ func (c RequestRun) decide(s State, now time.Time) (*events.Event, error) {
 	if job, err = s.idleJob(job.ID); err != nil {
 		return nil, err
 	}
+	// A scheduled run waits in the queue until the host takes work again.
+	if err := s.checkTakesWork(job.Source.Host); err != nil && c.Initiator != events.ByScheduler {
+		return nil, err
+	}
 	repository, err := s.writableRepository(job.RepositoryID)
 	if err != nil {
 		return nil, err
@@ -57,6 +61,9 @@ func (c RequestRun) decide(s State, now time.Time) (*events.Event, error) {
 		if request.FullReason = cmp.Or(s.baseProblem(job, repository), c.stagger(job)); request.FullReason == "" {
 			request.Base = s.Anchor(job.ID)
 		}
+	}
+	if request.Base == nil {
+		request.Anchor = s.Anchor(job.ID)
 	}
 	for _, other := range s.Repositories() {
 		if job.uses(other.ID) && other.Host == job.Source.Host && other.Path != "" {
