@@ -1,0 +1,195 @@
+package unattended
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/synvault/synvault/e2e/harness"
+	"github.com/synvault/synvault/e2e/s3test"
+	"github.com/synvault/synvault/internal/app"
+)
+
+// bucketRig is a host with a bucket, whose every request a test can get at.
+type bucketRig struct {
+	*harness.Host
+	s3               *s3test.Server
+	bucket, location string
+}
+
+func newBucketRig(t *testing.T) bucketRig {
+	r := bucketRig{Host: newHost(t), s3: s3test.Start(t)}
+	r.Env, r.bucket = s3test.Env(), r.s3.Bucket(t)
+	r.location = r.s3.Location(r.bucket)
+	return r
+}
+
+func (r bucketRig) root() string { return filepath.Join(r.s3.Dir, r.bucket) }
+
+// objects lists the files of all runs, by their last name.
+func (r bucketRig) objects(pattern string) []string {
+	found, err := filepath.Glob(filepath.Join(r.root(), "synvirt", "v1", "*", "*", pattern))
+	require.NoError(r.T, err)
+	return found
+}
+
+// hold stops the requests that match. It returns a wait for the first, and their release.
+func (r bucketRig) hold(match func(*http.Request) bool) (await, release func()) {
+	var arrived atomic.Bool
+	released := make(chan struct{})
+	r.s3.Inject(s3test.When(match, func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		arrived.Store(true)
+		<-released
+		server.ServeHTTP(w, request)
+	}))
+	release = sync.OnceFunc(func() { close(released) })
+	r.T.Cleanup(release)
+	return func() { harness.Wait(r.T, "the request", arrived.Load) }, release
+}
+
+func deletes(r *http.Request) bool {
+	return r.Method == http.MethodDelete || r.URL.Query().Has("delete")
+}
+
+func onStream(method string) func(*http.Request) bool {
+	return func(r *http.Request) bool { return r.Method == method && strings.Contains(r.URL.Path, "/streams/") }
+}
+
+func succeeds(t *testing.T, p *harness.Process) string {
+	t.Helper()
+	result := p.Wait()
+	require.Zero(t, result.Status, result.Stderr)
+	return result.Stdout
+}
+
+// The steps are: while planning, with the plan recorded and nothing deleted,
+// and then after each deletion.
+func TestAMoverKilledAtEachStepOfAPrune(t *testing.T) {
+	r := newBucketRig(t)
+	backUp(r.Host, r.location)
+	keepOne(r.Host)
+	for step := int32(-1); ; step++ {
+		r.Run("job", "run", "db")
+		newest, data := backUp(r.Host, r.location)
+
+		var deleted atomic.Int32
+		var reached atomic.Bool
+		r.s3.Inject(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+			switch {
+			case step < 0 && strings.HasSuffix(request.URL.Path, "manifest.json"), step == 0 && deletes(request):
+			case deletes(request) && deleted.Add(1) == step:
+				server.ServeHTTP(httptest.NewRecorder(), request)
+			default:
+				server.ServeHTTP(w, request)
+				return
+			}
+			reached.Store(true)
+			s3test.Hang(w, request, server)
+		})
+		prune := r.Start("prune", "db")
+		harness.Wait(t, fmt.Sprint("step ", step), func() bool { return reached.Load() || prune.Exited() })
+		prune.Kill()
+		r.s3.Mend()
+
+		for _, manifest := range r.objects("manifest.json") {
+			assert.NotEmpty(t, harness.Files(t, filepath.Join(filepath.Dir(manifest), "streams")), "step %d left a manifest without data", step)
+		}
+		// Whatever is listed while deleting is still impossible must verify.
+		r.s3.Inject(s3test.When(deletes, s3test.Refuse(http.StatusForbidden, "AccessDenied")))
+		r.Run("verify")
+		r.s3.Mend()
+
+		r.Run("prune", "db")
+		require.Equal(t, []string{newest}, listed(r.Host), "step %d", step)
+		assert.Equal(t, data, r.Run("restore", newest, "--output", "-"))
+		assert.Len(t, r.objects("manifest.json"), 1)
+		assert.Len(t, r.objects("streams/*"), 1)
+		if !reached.Load() {
+			require.GreaterOrEqual(t, step, int32(5), "two points have two manifests and two streams to delete")
+			return
+		}
+	}
+}
+
+func TestAPruneBreaksNoRestoreBackupOrCopy(t *testing.T) {
+	r := newBucketRig(t)
+	r.Serve()
+	old, data := backUp(r.Host, r.location)
+	backUp(r.Host, r.location)
+	keepOne(r.Host)
+
+	await, release := r.hold(onStream(http.MethodGet))
+	restore := r.Start("restore", old, "--output", "-")
+	await()
+	assert.Contains(t, r.Run("prune", "db"), "being restored")
+	release()
+	assert.Equal(t, data, succeeds(t, restore))
+
+	await, release = r.hold(onStream(http.MethodPut))
+	backup := r.Start("job", "run", "db")
+	await()
+	r.Run("prune", "db")
+	release()
+	succeeds(t, backup)
+	assert.NotContains(t, listed(r.Host), old)
+
+	r.Run("repo", "add", "second", "second")
+	r.Run("job", "edit", "db", "--copy-to", "second")
+	await, release = r.hold(onStream(http.MethodGet))
+	backup = r.Start("job", "run", "db")
+	await()
+	tasks := func() []app.Task { return harness.JSON[[]app.Task](r.Host, "tasks") }
+	before, prune := len(tasks()), r.Start("prune", "db")
+	harness.Wait(t, "the prune's request", func() bool { return len(tasks()) > before })
+	release()
+	succeeds(t, backup)
+	succeeds(t, prune)
+	for _, task := range tasks() {
+		assert.Nil(t, task.Error, task.Kind)
+	}
+	assert.Len(t, r.Points("--repo", "second"), 3)
+	r.Run("verify")
+}
+
+func TestARepositoryThatTakesNoMoreBytesIsPruned(t *testing.T) {
+	r := newBucketRig(t)
+	backUp(r.Host, r.location)
+	newest, _ := backUp(r.Host, r.location)
+	keepOne(r.Host)
+	r.s3.Inject(s3test.When(func(r *http.Request) bool { return r.Method == http.MethodPut }, s3test.Refuse(http.StatusInsufficientStorage, "QuotaExceeded")))
+	assert.Contains(t, r.Fail("job", "run", "db"), "full")
+	r.Run("prune", "db")
+	assert.Equal(t, []string{newest}, listed(r.Host))
+	assert.Len(t, r.objects("streams/*"), 1)
+}
+
+func TestALockThatTheLogNeverHeardOfIsSkippedWithAWarning(t *testing.T) {
+	r := newBucketRig(t)
+	r.bucket = r.s3.LockedBucket(t, 0)
+	r.Serve()
+	locked, _ := backUp(r.Host, r.s3.Location(r.bucket))
+	backUp(r.Host, r.s3.Location(r.bucket))
+	newest, _ := backUp(r.Host, r.s3.Location(r.bucket))
+	keepOne(r.Host)
+	_, err := r.s3.Client.PutObjectRetention(t.Context(), &s3.PutObjectRetentionInput{
+		Bucket: &r.bucket, Key: &r.Points()[0].ManifestPath,
+		Retention: &types.ObjectLockRetention{Mode: types.ObjectLockRetentionModeCompliance, RetainUntilDate: new(time.Now().Add(time.Hour))},
+	})
+	require.NoError(t, err)
+
+	result := r.Try("prune", "db")
+	assert.Zero(t, result.Status)
+	assert.Contains(t, result.Stderr, "Object Lock keeps 1 point")
+	assert.Equal(t, []string{locked, newest}, listed(r.Host))
+}

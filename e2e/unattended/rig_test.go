@@ -1,0 +1,133 @@
+// Package unattended tests what synvault does while nobody looks: schedules,
+// retries, verification, pruning and alerts.
+package unattended
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/synvault/synvault/e2e/harness"
+	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/health"
+	"github.com/synvault/synvault/pkg/events"
+)
+
+// eager is a scheduler that waits for nothing.
+const eager = "[scheduler]\nboot_grace_secs = 0\ncatchup_jitter_secs = 0\nretry_delay_secs = 1\nverify_after_secs = 0"
+
+// newHost returns a host whose source cmd:db is the file "data".
+func newHost(t *testing.T, config ...string) *harness.Host {
+	t.Parallel()
+	h := harness.New(t, config...)
+	h.Source("db", "cat data")
+	h.RandomFile("data", 1000)
+	return h
+}
+
+// backUp makes a point of new data, and returns its id and the data.
+func backUp(h *harness.Host, to string) (point string, data string) {
+	data = string(h.RandomFile("data", 1000))
+	h.Run("backup", "cmd:db", "--to", to)
+	points := h.Points("db")
+	return string(points[len(points)-1].ID), data
+}
+
+// status returns the report, having checked that the exit status goes with it.
+func status(h *harness.Host) (report health.Report) {
+	result := h.Try("status", "--json")
+	require.NoError(h.T, json.Unmarshal([]byte(result.Stdout), &report), result.Stderr)
+	require.Equal(h.T, report.Healthy, result.Status == 0)
+	return report
+}
+
+func scheduledRuns(h *harness.Host, job string) []app.Task {
+	return slices.DeleteFunc(h.Runs(job), func(run app.Task) bool { return run.Initiator != events.ByScheduler })
+}
+
+// missThreeSlots appends the event that `job edit --cron` would have appended
+// three days ago, for a daily slot that was last due two hours ago.
+func missThreeSlots(t *testing.T, conn *nats.Conn, job events.JobID) {
+	js, err := jetstream.New(conn)
+	require.NoError(t, err)
+	log, err := js.Stream(t.Context(), "SYNVAULT_LOG")
+	require.NoError(t, err)
+	message, err := log.GetLastMsgForSubject(t.Context(), "job.created.*."+string(job))
+	require.NoError(t, err)
+	var event events.Event
+	require.NoError(t, json.Unmarshal(message.Data, &event))
+
+	edit, last := events.JobUpdated(event.Payload.(events.JobCreated)), time.Now().UTC().Add(-2*time.Hour)
+	edit.Job.Schedule = events.Schedule{Cron: fmt.Sprintf("%d %d * * *", last.Minute(), last.Hour()), Enabled: true, Timezone: "UTC"}
+	event.ID, event.Time, event.Payload = uuid.NewString(), time.Now().Add(-72*time.Hour), edit
+	body, err := json.Marshal(event)
+	require.NoError(t, err)
+	_, err = js.Publish(t.Context(), event.Subject(), body, jetstream.WithMsgID(event.ID))
+	require.NoError(t, err)
+}
+
+// missThreeSlotsOffline is [missThreeSlots] in the log of a host that is down.
+func missThreeSlotsOffline(t *testing.T, h *harness.Host, job events.JobID) {
+	bus, err := server.NewServer(&server.Options{JetStream: true, StoreDir: h.Path("state", "log"), DontListen: true, NoSigs: true})
+	require.NoError(t, err)
+	bus.Start()
+	defer bus.WaitForShutdown()
+	defer bus.Shutdown()
+	require.True(t, bus.ReadyForConnections(harness.Patience))
+	conn, err := nats.Connect("", nats.InProcessServer(bus))
+	require.NoError(t, err)
+	defer conn.Close()
+	missThreeSlots(t, conn, job)
+}
+
+// listener is a webhook and a dead-man service.
+type listener struct {
+	t *testing.T
+	// config points a scheduler at it.
+	config string
+
+	mu    sync.Mutex
+	heard []string
+}
+
+func listen(t *testing.T) *listener {
+	l := &listener{t: t}
+	web := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		line := "ping"
+		if r.URL.Path == "/hook" {
+			var notice events.Notice
+			assert.NoError(t, json.NewDecoder(r.Body).Decode(&notice))
+			line = fmt.Sprintf("%s %s %s", notice.Status, notice.Topic, notice.Job)
+		}
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.heard = append(l.heard, line)
+	}))
+	t.Cleanup(web.Close)
+	l.config = fmt.Sprintf("[[alerts.webhooks]]\nurl = '%s/hook'\n[[alerts.pings]]\nurl = '%[1]s/ping'", web.URL)
+	return l
+}
+
+// count says how often a line was heard: "ping", or a notice's "STATUS TOPIC JOB".
+func (l *listener) count(line string) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(slices.DeleteFunc(slices.Clone(l.heard), func(heard string) bool { return heard != line }))
+}
+
+func (l *listener) await(line string) {
+	l.t.Helper()
+	harness.Wait(l.t, line, func() bool { return l.count(line) > 0 })
+}
