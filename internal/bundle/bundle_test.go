@@ -81,6 +81,19 @@ func TestOrdinaryToolsUnpackAndRepackABundle(t *testing.T) {
 	}
 }
 
+func TestCopyChecksWhatItPassesOn(t *testing.T) {
+	f := newFixture(t)
+	var copied bytes.Buffer
+	manifest, err := bundle.Copy(&copied, bytes.NewReader(f.tar))
+	require.NoError(t, err)
+	assert.Equal(t, f.manifest, manifest)
+	assert.Equal(t, f.tar, copied.Bytes())
+
+	f.tar[520]++
+	_, err = bundle.Copy(io.Discard, bytes.NewReader(f.tar))
+	assert.ErrorContains(t, err, "SHA-256")
+}
+
 func TestEveryCutIsRefused(t *testing.T) {
 	f := newFixture(t)
 	refused := func(t require.TestingT, length int) {

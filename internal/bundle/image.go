@@ -109,3 +109,14 @@ func Inflate(r io.Reader, path string, limit int64) (Sum, error) {
 	}
 	return summer.Sum(), nil
 }
+
+// Verified reads a partition's gzipped image, and ends with an error in place
+// of [io.EOF] unless that is as its manifest says.
+func Verified(r io.Reader, id int, image events.PartitionImage) io.Reader {
+	summer := NewSummer()
+	return io.MultiReader(io.TeeReader(r, summer), atEnd(func() error { return summer.Sum().Match(id, image) }))
+}
+
+type atEnd func() error
+
+func (check atEnd) Read([]byte) (int, error) { return 0, cmp.Or(check(), io.EOF) }

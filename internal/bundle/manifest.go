@@ -63,6 +63,14 @@ func (m Manifest) Fingerprint() string {
 	return hex.EncodeToString(digest.Sum(nil))
 }
 
+// Bytes returns the size of all gzipped images.
+func (m Manifest) Bytes() (total int64) {
+	for _, image := range m.Partitions {
+		total += image.SizeBytes
+	}
+	return total
+}
+
 // SchemaVersion returns the newest migration that any partition has.
 func (m Manifest) SchemaVersion() (newest string) {
 	for _, image := range m.Partitions {

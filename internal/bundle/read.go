@@ -3,6 +3,7 @@ package bundle
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,15 +14,13 @@ import (
 )
 
 const (
+	anyCount         = 0
 	maxManifestBytes = 8 << 20
 	// maxPaddingBytes is far more than any tar's blocking factor adds.
 	maxPaddingBytes = 4 << 20
 )
 
-var (
-	errCut       = errors.New("the bundle is cut short")
-	partitionTag = regexp.MustCompile(`^partition-([1-9][0-9]{0,5})\.db\.gz$`)
-)
+var partitionTag = regexp.MustCompile(`^partition-([1-9][0-9]{0,5})\.db\.gz$`)
 
 // Slot says where one partition's image goes, and how large it may be.
 type Slot struct {
@@ -33,15 +32,32 @@ type Slot struct {
 // partitions 1..N. It fails unless the bundle is whole and is just what its
 // manifest says. It does not look inside the images' pages.
 func Read(r io.Reader, slots []Slot) (Manifest, error) {
+	return read(r, len(slots), func(id int, image io.Reader) (Sum, error) {
+		return Inflate(image, slots[id-1].Path, slots[id-1].Limit)
+	})
+}
+
+// Copy passes a bundle on, and fails unless that is whole and its sizes and
+// digests are those in its manifest.
+func Copy(w io.Writer, r io.Reader) (Manifest, error) {
+	buffer := make([]byte, blockBytes)
+	return read(io.TeeReader(r, w), anyCount, func(_ int, image io.Reader) (Sum, error) {
+		summer := NewSummer()
+		_, err := io.CopyBuffer(summer, image, buffer)
+		return summer.Sum(), err
+	})
+}
+
+func read(r io.Reader, count int, take func(id int, image io.Reader) (Sum, error)) (Manifest, error) {
 	source := &endWatcher{Reader: r}
-	contents := contents{slots: slots, seen: map[string]bool{}, sums: map[int]Sum{}}
+	contents := contents{count: count, take: take, seen: map[string]bool{}, sums: map[int]Sum{}}
 	err := contents.unpack(tar.NewReader(source))
 	switch {
 	case source.failure != nil:
-		return Manifest{}, fmt.Errorf("%w: %w", errCut, source.failure)
+		return Manifest{}, fmt.Errorf("the bundle broke off: %w", source.failure)
 	case source.ended:
 		// A whole tar says that it is over before its bytes run out.
-		return Manifest{}, fmt.Errorf("%w: it ends after %d bytes", errCut, source.bytes)
+		return Manifest{}, fmt.Errorf("the bundle is cut short: it ends after %d bytes", source.bytes)
 	case err != nil:
 		return Manifest{}, err
 	}
@@ -53,7 +69,8 @@ func Read(r io.Reader, slots []Slot) (Manifest, error) {
 
 // contents is what has been found in a bundle so far.
 type contents struct {
-	slots    []Slot
+	count    int
+	take     func(id int, image io.Reader) (Sum, error)
 	seen     map[string]bool
 	sums     map[int]Sum
 	manifest Manifest
@@ -92,10 +109,10 @@ func (c *contents) add(entry *tar.Header, body io.Reader) error {
 		return c.addManifest(entry.Size, body)
 	}
 	id, _ := strconv.Atoi(tag[1]) // the pattern admits only small numbers
-	if id > len(c.slots) {
-		return fmt.Errorf("the bundle holds %s and the cluster has a partition count of %d: %s", name, len(c.slots), sameCountRule)
+	if c.count != anyCount && id > c.count {
+		return fmt.Errorf("the bundle holds %s and the cluster has a partition count of %d: %s", name, c.count, sameCountRule)
 	}
-	sum, err := Inflate(body, c.slots[id-1].Path, c.slots[id-1].Limit)
+	sum, err := c.take(id, body)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -114,12 +131,12 @@ func (c *contents) addManifest(size int64, body io.Reader) error {
 	// Another version may differ in any other field.
 	var version struct{ FormatVersion int }
 	if json.Unmarshal(text, &version) == nil && version.FormatVersion != formatVersion {
-		return Manifest{FormatVersion: version.FormatVersion}.Fits(len(c.slots))
+		return Manifest{FormatVersion: version.FormatVersion}.Fits(c.count)
 	}
 	if err := json.Unmarshal(text, &c.manifest); err != nil {
 		return fmt.Errorf("%s is damaged: %w", manifestName, err)
 	}
-	return c.manifest.Fits(len(c.slots))
+	return c.manifest.Fits(cmp.Or(c.count, c.manifest.PartitionCount))
 }
 
 func (c *contents) match() error {

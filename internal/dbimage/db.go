@@ -34,6 +34,14 @@ func With(path string, work func(DB) error) error {
 	return errors.Join(Classify(work(db)), db.Close())
 }
 
+// CreateEmpty makes an image with no tables.
+func CreateEmpty(ctx context.Context, path string) error {
+	return With(path, func(db DB) error {
+		_, err := db.ExecContext(ctx, "BEGIN IMMEDIATE; COMMIT") // writes the first page
+		return err
+	})
+}
+
 // Connect opens the database at a [URI].
 func Connect(uri string) (DB, error) {
 	db, err := sql.Open("sqlite", uri)

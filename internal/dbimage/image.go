@@ -4,6 +4,7 @@ package dbimage
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -81,9 +82,8 @@ func Receive(path string, r io.Reader, limit int64) (err error) {
 	if err != nil {
 		return err
 	}
-	if h.size() > limit {
-		return fmt.Errorf("%w: it has %s and the limit is %s", ErrTooLarge,
-			humanize.IBytes(uint64(h.size())), humanize.IBytes(uint64(limit)))
+	if err := within(h.size(), limit); err != nil {
+		return err
 	}
 	if err := diskspace.Require(filepath.Dir(path), h.size()); err != nil {
 		return err
@@ -117,6 +117,19 @@ func LeaveWAL(path string) error {
 	}
 	_, err = file.WriteAt([]byte(rollbackJournal), journalModeAt)
 	return errors.Join(err, file.Close())
+}
+
+// Within fails with [ErrTooLarge] if the image has more than limit bytes.
+func Within(path string, limit int64) error {
+	size, err := Size(path)
+	return cmp.Or(err, within(size, limit))
+}
+
+func within(size, limit int64) error {
+	if size > limit {
+		return fmt.Errorf("%w: it has %s bytes, and the limit of a restore is %s", ErrTooLarge, humanize.Comma(size), humanize.Comma(limit))
+	}
+	return nil
 }
 
 // Size returns the length of the image at path.

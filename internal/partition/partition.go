@@ -39,6 +39,7 @@ type Partition interface {
 	Load(ctx context.Context, path string) error
 
 	// Mark returns a value that changes whenever the database is written to.
+	// On the node-to-node port, elections and calls of Ready change it too.
 	Mark(ctx context.Context) (string, error)
 
 	// Capacity returns the size of the largest image that Load can take.

@@ -6,6 +6,9 @@ const RolePartition Role = "partition"
 // CodeRestoreRefused is the code of a cluster restore that was turned down.
 const CodeRestoreRefused Code = "RESTORE_FAILED"
 
+// WarningHeader is the header in which each warning about a bundle is sent.
+const WarningHeader = "Synvault-Warning"
+
 // Cluster describes the partitioned database of a restore point.
 type Cluster struct {
 	Name string `json:"name"`

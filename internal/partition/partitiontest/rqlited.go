@@ -75,9 +75,13 @@ func (r *rqlited) KillLeader(t testing.TB) {
 // FreeAddress picks a loopback address of its own, so that no other test can
 // take the port meanwhile.
 func FreeAddress(t testing.TB) string {
-	host := fmt.Sprintf("127.%d.%d.%d:0", 1+rand.N(254), rand.N(256), 1+rand.N(254))
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", host)
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", OwnHost()+":0")
 	require.NoError(t, err)
 	require.NoError(t, listener.Close())
 	return listener.Addr().String()
+}
+
+// OwnHost returns one of the sixteen million loopback addresses, at random.
+func OwnHost() string {
+	return fmt.Sprintf("127.%d.%d.%d", 1+rand.N(254), rand.N(256), 1+rand.N(254))
 }

@@ -55,8 +55,9 @@ type StandIn struct {
 	route  byte
 	leader int
 	dead   [nodeCount]bool
-	index  uint64
 	faults []Fault
+	// index counts writes. Strong reads take entries in the Raft log too.
+	index, strongReads uint64
 }
 
 // NewStandIn starts an empty stand-in. The first node is a follower.

@@ -38,7 +38,7 @@ func (s *StandIn) obey(node int, route byte, command wire.Message) ([]byte, bool
 	case s.dead[node] || route != s.route:
 		return nil, false
 	case kind == wire.TypeMeta:
-		return wire.Message{}.WithNumber(wire.MetaCommitIndex, s.index).Frame(0), true
+		return wire.Message{}.WithNumber(wire.MetaCommitIndex, s.index+s.strongReads).Frame(0), true
 	case string(login.Get(wire.LoginUser)) != User || string(login.Get(wire.LoginPassword)) != Password:
 		return outcome(errors.New("unauthorized")), true
 	case kind == wire.TypeBackup:
@@ -61,6 +61,10 @@ func (s *StandIn) obey(node int, route byte, command wire.Message) ([]byte, bool
 }
 
 func (s *StandIn) answerQuery(request wire.Message) []byte {
+	const strong = 2
+	if request.Number(wire.QueryLevel) == strong {
+		s.strongReads++
+	}
 	values, err := s.query(string(request.Get(wire.QueryRequest).Get(wire.RequestStatement).Get(wire.StatementSQL)))
 	if errors.Is(err, errClosed) {
 		return outcome(err)
