@@ -44,7 +44,7 @@ type act struct {
 }
 
 // acts are performed in this order.
-func acts() []act { return []act{ledgerAct()} }
+func acts() []act { return []act{ledgerAct(), clusterAct()} }
 
 type demo struct {
 	Options
