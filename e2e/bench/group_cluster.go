@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+
+	"github.com/synvault/synvault/internal/partition/partitiontest"
+)
+
+func init() { groups["cluster"] = clusterBackup }
+
+// fillOrders makes a partition of $ROWS rows of about 440 bytes, with an index
+// whose keys arrive in no order.
+const fillOrders = `curl -fsS "$NODE/db/execute?noparse" -H 'Content-Type: text/plain' --data-binary @- <<SQL | grep -v '"error"'
+CREATE TABLE orders (key INTEGER PRIMARY KEY, reference TEXT, created_at INTEGER, variables TEXT);
+CREATE INDEX orders_reference ON orders (reference);
+WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $ROWS)
+INSERT INTO orders SELECT (1 << 60) + i * 4096, 'order-' || abs(random() % 100000000), 1700000000000 + i * 37, json_object(
+	'customer', hex(randomblob(8)), 'trace', hex(randomblob(16)), 'status', 'awaiting payment',
+	'note', 'Please leave the parcel with the neighbour if nobody is at home',
+	'address', json_object('street', abs(random() % 999) || ' High Street', 'city', 'Springfield', 'zip', abs(random() % 99999)),
+	'items', json_array(
+		json_object('sku', 'SKU-' || abs(random() % 9999), 'quantity', abs(random() % 9), 'price', abs(random() % 99999) / 100.0),
+		json_object('sku', 'SKU-' || abs(random() % 9999), 'quantity', abs(random() % 9), 'price', abs(random() % 99999) / 100.0))
+) FROM n
+SQL`
+
+const orderBytes = 440
+
+// clusterBackup races a bundle against rqlite's own compressed backup. Only
+// synvault also checks the pages and takes digests.
+func clusterBackup(ctx context.Context, r *rig) error {
+	if _, err := exec.LookPath("rqlited"); err != nil {
+		fmt.Fprintln(r.out, "\nThe backup of a cluster was not measured: rqlited is not on PATH.")
+		return nil
+	}
+	for _, partitions := range []int{1, 3} {
+		if err := r.raceCluster(ctx, partitions, r.size/10); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rig) raceCluster(ctx context.Context, partitions int, total size) error {
+	var nodes, curls []string
+	for id := range partitions {
+		node, stop, err := r.startPartition(ctx, total/size(partitions))
+		if err != nil {
+			return err
+		}
+		defer stop()
+		nodes = append(nodes, fmt.Sprintf("[%q]", node))
+		curls = append(curls, fmt.Sprintf("curl -fsS -o repo/%d.gz '%s/db/backup?vacuum&compress'", id, node))
+	}
+	curl := entrant{name: "curl", before: "mkdir repo", timed: strings.Join(curls, "; "), after: "gzip -t repo/*; rm -r repo"}
+	goals := []goal{{rivals: []entrant{curl}, speed: 2, size: 1.05}}
+	if partitions > 1 {
+		curl.name, curl.timed = "curl, all at once", strings.Join(curls, " & ")+" & wait"
+		goals = append(goals, goal{rivals: []entrant{curl}, speed: 2, size: 1.05})
+	}
+	return r.run(ctx, race{
+		title: fmt.Sprintf("Backup of %s in rqlite, partition count %d", total, partitions),
+		goals: goals,
+		ours: entrant{
+			name:   "synvault",
+			setUp:  fmt.Sprintf(`printf '[clusters.orders]\npartitions = [%s]\n' >"$SYNVAULT_CONFIG"; "$SYNVAULT" points`, strings.Join(nodes, ", ")),
+			before: "mkdir repo",
+			timed:  `"$SYNVAULT" cluster backup orders --output repo/orders.tar`,
+			after:  `"$SYNVAULT" cluster restore orders repo/orders.tar --dry-run; rm -r repo`,
+		},
+	})
+}
+
+// startPartition starts one rqlite node that holds about that much.
+func (r *rig) startPartition(ctx context.Context, holding size) (node string, stop func(), err error) {
+	sh, err := newShell(r.dir, r.synvault, "")
+	if err != nil {
+		return "", nil, err
+	}
+	host := partitiontest.OwnHost()
+	node = "http://" + host + ":14001"
+	sh.env = append(sh.env, "HOST="+host, "NODE="+node, fmt.Sprint("ROWS=", uint64(holding/orderBytes)))
+	stop, err = sh.serve(ctx, `exec rqlited -http-addr $HOST:14001 -raft-addr $HOST:14002 data 2>log`,
+		`grep -q 'HTTP API available' log && curl -fsS "$NODE/readyz"`)
+	if err != nil {
+		return "", nil, err
+	}
+	// The snapshot folds the WAL in now, rather than during somebody's turn.
+	if _, err := sh.run(ctx, fillOrders+"\n"+`curl -sS -X POST "$NODE/snapshot"`); err != nil {
+		stop()
+		return "", nil, err
+	}
+	return node, stop, nil
+}
