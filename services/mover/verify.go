@@ -16,6 +16,7 @@ import (
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
+	"github.com/synvault/synvault/pkg/sendstream"
 )
 
 // maxHashers bounds the streams that one verification reads at once.
@@ -31,11 +32,12 @@ func (m *Mover) verify(ctx context.Context, repo opened, request events.VerifyRe
 	}
 	meter := m.Meter(request.ID, total)
 
-	var problems []string
+	var problems, warnings []string
 	findings := make([]events.Finding, len(points))
 	for i, point := range points {
 		findings[i] = events.Finding{PointID: point.ID, RepositoryID: repo.settings.ID, Condition: events.Sound}
-		err := m.noteFault(ctx, repo, m.verifyPoint(ctx, repo, point.Point, meter))
+		opaque, err := m.readBack(ctx, repo, point.Point, meter)
+		warnings, err = append(warnings, opaque...), m.noteFault(ctx, repo, err)
 		if fault, isFault := errors.AsType[*repository.Fault](err); isFault {
 			findings[i].Condition, findings[i].Problem = fault.Condition, fault.Problem
 			problems = append(problems, fault.Problem)
@@ -60,6 +62,9 @@ func (m *Mover) verify(ctx context.Context, repo opened, request events.VerifyRe
 		}
 	})
 	result := events.Result{Bytes: meter.Bytes(), Findings: findings}
+	if len(warnings) > 0 {
+		result.Warnings = []string{"only the SHA-256 was checked of " + summarize(warnings)}
+	}
 	if len(problems) > 0 {
 		return result, events.Errorf(events.CodeDamaged, "%d of %d points in repository %s would not restore: %s",
 			len(problems), len(points), repo.settings.Name, summarize(problems))
@@ -80,26 +85,50 @@ func summarize(problems []string) string {
 
 // verifyPoint reads one point's own files.
 func (m *Mover) verifyPoint(ctx context.Context, repo opened, point events.Point, meter *driver.Meter) error {
+	_, err := m.readBack(ctx, repo, point, meter)
+	return err
+}
+
+// readBack is [Mover.verifyPoint], and also returns the files that have the
+// right digest but are of a kind that it cannot look into.
+func (m *Mover) readBack(ctx context.Context, repo opened, point events.Point, meter *driver.Meter) (opaque []string, err error) {
 	manifest, err := repo.ReadManifest(ctx, point.JobID, point.ID, m.digestIn(repo)(point.ID))
+	if err == nil {
+		err = m.verifyParent(ctx, repo, manifest)
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if point.ChainParent != "" {
-		// A parent that the catalog lacks is checked by nothing else.
-		_, err := bus.Query(m.Log, func(s state.State) (state.Point, error) { return s.Point(point.ChainParent) })
-		if err != nil {
-			if _, err := repo.ReadManifest(ctx, point.JobID, point.ChainParent, ""); err != nil {
-				return err
-			}
-		}
-	}
+	opaque = make([]string, len(manifest.Streams))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(min(maxHashers, runtime.GOMAXPROCS(0)))
-	for _, stream := range manifest.Streams {
+	for i, stream := range manifest.Streams {
 		group.Go(func() error {
 			watch := func(r io.Reader) io.Reader { return meter.Reader(ctx, stream.Dataset, r) }
-			return repo.ReadStream(ctx, point.JobID, manifest.Link(stream), watch, func(io.Reader) error { return nil })
+			err := repo.VerifyStream(ctx, point.JobID, manifest.Link(stream), watch)
+			if errors.Is(err, sendstream.ErrUnsupported) {
+				opaque[i], err = err.Error(), nil
+			}
+			return err
 		})
 	}
-	return group.Wait()
+	err = group.Wait()
+	return slices.DeleteFunc(opaque, func(why string) bool { return why == "" }), err
+}
+
+// verifyParent checks that a point's parent holds the base of each incremental.
+func (m *Mover) verifyParent(ctx context.Context, repo opened, manifest repository.Manifest) error {
+	if manifest.ChainParent == "" {
+		return manifest.CheckBases(repository.Manifest{})
+	}
+	parent, err := repo.ReadManifest(ctx, manifest.JobID, manifest.ChainParent, m.digestIn(repo)(manifest.ChainParent))
+	if err == nil {
+		return manifest.CheckBases(parent)
+	}
+	// A parent that the catalog lists answers for its own faults.
+	_, unlisted := bus.Query(m.Log, func(s state.State) (state.Point, error) { return s.Point(manifest.ChainParent) })
+	if _, isFault := errors.AsType[*repository.Fault](err); isFault && unlisted == nil {
+		return nil
+	}
+	return err
 }
