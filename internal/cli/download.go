@@ -20,11 +20,25 @@ const copyBufferBytes = 1 << 20
 
 // download writes a point to a file, or to standard output for "-".
 func (c *CLI) download(ctx context.Context, client *api.Client, selection app.Selection, output string) error {
-	task, err := c.fromAnyCopy(ctx, client, selection, func(selection app.Selection) (task app.Task, repeatable bool, err error) {
+	task, err := c.save(ctx, client, api.Download, selection, output)
+	return c.showDownload("Restored", task, output, err)
+}
+
+func (c *CLI) showDownload(verb string, task app.Task, output string, err error) error {
+	if err != nil || output == "-" {
+		return err
+	}
+	return show(c, task, func() {
+		c.printf("%s point %s of %s to %s in %s.", verb, task.RestorePointID.Short(), task.Job, output, took(task))
+	})
+}
+
+// save copies what an operation answers to the destination that --output names.
+func (c *CLI) save(ctx context.Context, client *api.Client, operation api.DownloadOperation, selection app.Selection, output string) (app.Task, error) {
+	return c.fromAnyCopy(ctx, client, selection, func(selection app.Selection) (task app.Task, repeatable bool, err error) {
 		var written int64
 		regular, err := c.writeOutput(output, func(w io.Writer) (err error) {
-			task, err = api.Download.Call(ctx, client, selection, func(id events.TaskID, body io.Reader) (err error) {
-				defer c.showProgressOf(ctx, client, id)()
+			task, err = c.receive(ctx, client, operation, selection, func(body io.Reader) (err error) {
 				written, err = io.CopyBuffer(struct{ io.Writer }{w}, body, make([]byte, copyBufferBytes))
 				return err
 			})
@@ -32,11 +46,15 @@ func (c *CLI) download(ctx context.Context, client *api.Client, selection app.Se
 		})
 		return task, regular || written == 0, err
 	})
-	if err != nil || output == "-" {
-		return err
-	}
-	return show(c, task, func() {
-		c.printf("Restored point %s of %s to %s in %s.", task.RestorePointID.Short(), task.Job, output, took(task))
+}
+
+// receive gives consume what an operation answers, and shows the progress.
+func (c *CLI) receive(ctx context.Context, client *api.Client, operation api.DownloadOperation, selection app.Selection,
+	consume func(io.Reader) error,
+) (app.Task, error) {
+	return operation.Call(ctx, client, selection, func(id events.TaskID, body io.Reader) error {
+		defer c.showProgressOf(ctx, client, id)()
+		return consume(body)
 	})
 }
 
@@ -92,8 +110,7 @@ func (c *CLI) writeOutput(output string, write func(io.Writer) error) (regular b
 	if output == "-" {
 		return false, write(c.stdout)
 	}
-	// A pipe or /dev/null holds nothing to lose. A block device does.
-	if info, err := os.Stat(output); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0 {
+	if isStream(output) {
 		stream, err := os.OpenFile(output, os.O_WRONLY, 0)
 		if err != nil {
 			return false, err
@@ -101,6 +118,13 @@ func (c *CLI) writeOutput(output string, write func(io.Writer) error) (regular b
 		return false, errors.Join(write(stream), stream.Close())
 	}
 	return true, createFile(output, func(file *os.File) error { return write(file) })
+}
+
+// isStream reports whether an output is written as it is. A pipe or /dev/null
+// holds nothing to lose; a block device does.
+func isStream(output string) bool {
+	info, err := os.Stat(output)
+	return output == "-" || err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0
 }
 
 // createFile makes a private file out of what write puts in it, or nothing.

@@ -1,0 +1,41 @@
+package export
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/synvault/synvault/e2e/harness"
+)
+
+func sum[Bytes string | []byte](data Bytes) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(data)))
+}
+
+// export runs the command into a new file, and returns the file's path.
+func export(h *harness.Host, args ...string) string {
+	h.T.Helper()
+	path := filepath.Join(h.T.TempDir(), "disk.raw")
+	h.Run(append([]string{"export", "--output", path}, args...)...)
+	return path
+}
+
+func sumOf(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return sum(data)
+}
+
+// allocated returns the space that a file takes.
+func allocated(t testing.TB, path string) int64 {
+	t.Helper()
+	var stat syscall.Stat_t
+	require.NoError(t, syscall.Stat(path, &stat))
+	return stat.Blocks * 512
+}
