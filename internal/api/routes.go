@@ -51,3 +51,13 @@ var (
 	ScanRepository     = define("scan-repository", "POST repositories/{id}/scan", ok, "Compare a repository with the catalog", (*app.App).ScanRepository)
 	TakeOverRepository = define("take-over-repository", "POST repositories/{id}/takeover", ok, "Become the owner of a repository's jobs", (*app.App).TakeOverRepository)
 )
+
+// Hosts, and logins to the bus.
+var (
+	ListHosts   = define("list-hosts", "GET hosts", ok, "List hosts and the services that they run", (*app.App).ListHosts)
+	GetHost     = define("get-host", "GET hosts/{id}", ok, "Get a host", (*app.App).GetHost)
+	DrainHost   = define("drain-host", "POST hosts/{id}/drain", ok, "Stop a host from taking new work", (*app.App).DrainHost)
+	IssueLogin  = define("issue-login", "POST logins", created, "Let a host or a reader onto the bus", (*app.App).IssueLogin)
+	RevokeLogin = define("revoke-login", "DELETE logins/{kind}/{name}", ok, "Shut a host or a reader out", (*app.App).RevokeLogin)
+	GetAccounts = define("get-accounts", "GET logins/accounts", ok, "Get the accounts for outside NATS servers", (*app.App).GetAccounts)
+)

@@ -48,6 +48,9 @@ func (l *Log) Decide(ctx context.Context, command state.Command) (*events.Event,
 			return nil, err
 		}
 		if event != nil {
+			if head < l.first.Load() {
+				head = 0 // all of the owner's events have been folded away
+			}
 			event.ID = uuid.NewString()
 			sequence, err := l.append(ctx, *event, head)
 			if err == nil {
@@ -55,6 +58,9 @@ func (l *Log) Decide(ctx context.Context, command state.Command) (*events.Event,
 			}
 			if !errors.Is(err, errConflict) {
 				return nil, err
+			}
+			if current {
+				_, _ = l.info(ctx) // the start of the log may have moved; a failure only means another try
 			}
 		}
 		if err := l.CatchUp(ctx); err != nil {

@@ -8,21 +8,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/synvault/synvault/internal/config"
 	"github.com/synvault/synvault/pkg/events"
 )
 
 // The streams. Only the log is on disk: whoever waits on a message in another
 // sends it again until it has had its effect.
 const (
-	logStream     = "SYNVAULT_LOG"
+	LogStream     = "SYNVAULT_LOG"
 	inboxStream   = "SYNVAULT_INBOX"
 	segmentStream = "SYNVAULT_SEGMENTS"
 	pulseStream   = "SYNVAULT_PULSE"
@@ -36,55 +34,9 @@ const (
 	retryPause = 250 * time.Millisecond
 )
 
-// Bus is a connection to NATS.
-type Bus struct {
-	conn   *nats.Conn
-	js     jetstream.JetStream
-	logger *slog.Logger
-	// stopServer stops the embedded server, if there is one.
-	stopServer func()
-}
-
-// Open joins the servers that the settings name or, if they name none, starts
-// one that keeps its data in dir. The caller must hold the lock on dir.
-func Open(settings config.Bus, dir string, logger *slog.Logger) (*Bus, error) {
-	b := &Bus{logger: logger, stopServer: func() {}}
-	options := []nats.Option{
-		nats.Name("synvault"),
-		nats.UserInfo(settings.User, settings.Password),
-		nats.MaxReconnects(-1),
-		nats.ReconnectWait(retryPause),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { logger.Warn("bus", "error", err) }),
-	}
-	if settings.URL == "" {
-		server, err := embed(settings, dir, logger)
-		if err != nil {
-			return nil, err
-		}
-		b.stopServer = func() { server.Shutdown(); server.WaitForShutdown() }
-		options = append(options, nats.InProcessServer(server))
-	}
-
-	var err error
-	if b.conn, err = nats.Connect(settings.URL, options...); err != nil {
-		b.stopServer()
-		return nil, events.Errorf(events.CodeUnavailable, "connect to NATS: %w", err)
-	}
-	if b.js, err = jetstream.New(b.conn); err != nil {
-		b.Close()
-		return nil, err
-	}
-	return b, nil
-}
-
-// Close disconnects, and stops the embedded server.
-func (b *Bus) Close() {
-	b.conn.Close()
-	b.stopServer()
-}
-
-// Declare creates the streams, or brings their settings up to date.
-func (b *Bus) Declare(ctx context.Context, replicas int) error {
+// declare creates the streams, or brings their settings up to date.
+func (b *Bus) declare(ctx context.Context) error {
+	replicas := b.settings.Replicas
 	bounded := func(name string, retention jetstream.RetentionPolicy, subjects ...string) jetstream.StreamConfig {
 		return jetstream.StreamConfig{
 			Name: name, Subjects: subjects, Retention: retention, Replicas: replicas,
@@ -92,7 +44,7 @@ func (b *Bus) Declare(ctx context.Context, replicas int) error {
 		}
 	}
 	log := jetstream.StreamConfig{
-		Name: logStream, Subjects: events.Subjects(), Replicas: replicas, Discard: jetstream.DiscardNew,
+		Name: LogStream, Subjects: events.Subjects(), Replicas: replicas, Discard: jetstream.DiscardNew,
 		RePublish: &jetstream.RePublish{Source: "*.*.*.*", Destination: "{{wildcard(1)}}.{{wildcard(2)}}"},
 	}
 	inbox := bounded(inboxStream, jetstream.WorkQueuePolicy, "report.*", events.RunCommandSubject)

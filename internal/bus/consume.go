@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// pullExpiry is how soon a pull that the server lost is made again.
-	pullExpiry = 10 * time.Second
+	// A consumer that misses two heartbeats is made again.
+	pullHeartbeat = time.Second
 	// ackWait is how soon the message of a dead worker goes to another.
 	ackWait = 15 * time.Second
 	// bulkPull is how far a reader of every message reads ahead.
@@ -25,11 +25,15 @@ type fatal struct{ error }
 
 func (f fatal) Unwrap() error { return f.error }
 
+// transient marks a handler's error after which to subscribe again.
+type transient struct{ error }
+
 // consume hands messages to handle, one at a time, until ctx ends or handle
 // fails. It outlasts outages, and consumers that the server has forgotten.
-func (b *Bus) consume(ctx context.Context, subscribe subscription, readAhead int, handle func(jetstream.Msg) error) error {
+func (b *Bus) consume(ctx context.Context, subscribe subscription, readAhead int, handle func(jetstream.Msg) error, options ...jetstream.PullMessagesOpt) error {
+	options = append(options, jetstream.PullMaxMessages(readAhead), jetstream.PullHeartbeat(pullHeartbeat))
 	for {
-		err := consumeUntilBreak(ctx, subscribe, readAhead, handle)
+		err := consumeUntilBreak(ctx, subscribe, options, handle)
 		if _, isFatal := errors.AsType[fatal](err); isFatal {
 			return err
 		}
@@ -40,14 +44,14 @@ func (b *Bus) consume(ctx context.Context, subscribe subscription, readAhead int
 	}
 }
 
-func consumeUntilBreak(ctx context.Context, subscribe subscription, readAhead int, handle func(jetstream.Msg) error) error {
+func consumeUntilBreak(ctx context.Context, subscribe subscription, options []jetstream.PullMessagesOpt, handle func(jetstream.Msg) error) error {
 	bounded, cancel := context.WithTimeout(ctx, requestLimit)
 	consumer, err := subscribe(bounded)
 	cancel()
 	if err != nil {
 		return err
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessages(readAhead), jetstream.PullExpiry(pullExpiry))
+	messages, err := consumer.Messages(options...)
 	if err != nil {
 		return err
 	}
@@ -58,6 +62,9 @@ func consumeUntilBreak(ctx context.Context, subscribe subscription, readAhead in
 			return err
 		}
 		if err := handle(message); err != nil {
+			if _, again := errors.AsType[transient](err); again {
+				return err
+			}
 			return fatal{err}
 		}
 	}
@@ -73,12 +80,13 @@ func (b *Bus) queue(stream, name string, filters ...string) subscription {
 }
 
 // everything subscribes to every message after a sequence, in order.
-func (b *Bus) everything(stream, filter string, after func() uint64) subscription {
+func (b *Bus) everything(stream string, after func() uint64) subscription {
 	return func(ctx context.Context) (jetstream.Consumer, error) {
 		return b.js.OrderedConsumer(ctx, stream, jetstream.OrderedConsumerConfig{
-			FilterSubjects: []string{filter},
-			DeliverPolicy:  jetstream.DeliverByStartSequencePolicy,
-			OptStartSeq:    after() + 1,
+			DeliverPolicy: jetstream.DeliverByStartSequencePolicy,
+			OptStartSeq:   after() + 1,
+			// The library would go on trying after ctx has ended.
+			MaxResetAttempts: 1,
 		})
 	}
 }

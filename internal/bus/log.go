@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -14,23 +15,26 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
-// WholeLog is the filter of a trusted service.
-const WholeLog = ">"
-
-// HostLog returns the filter for the events addressed to one host.
-func HostLog(host events.Host) string { return "*.*." + string(host) + ".*" }
+const wholeLog = ">"
 
 // Log is the event log together with this process's fold of it.
 type Log struct {
 	bus     *Bus
 	stream  jetstream.Stream
-	filter  string
 	replica *replica.Replica
+	// first is the oldest event that has not been folded away.
+	first atomic.Uint64
+	// confined is set, in place of stream, for a host with its own login.
+	confined *confinement
 }
 
-// OpenLog opens the fold in dir. It moves only while [Log.Follow] runs.
-func (b *Bus) OpenLog(ctx context.Context, dir, filter string) (*Log, error) {
-	stream, err := b.js.Stream(ctx, logStream)
+// OpenLog declares the streams and opens the fold of the whole log in dir. The
+// fold moves only while [Log.Follow] runs.
+func (b *Bus) OpenLog(ctx context.Context, dir string) (*Log, error) {
+	if err := b.declare(ctx); err != nil {
+		return nil, err
+	}
+	stream, err := b.js.Stream(ctx, LogStream)
 	if err != nil {
 		return nil, events.Errorf(events.CodeUnavailable, "open the log: %w", err)
 	}
@@ -41,11 +45,16 @@ func (b *Bus) OpenLog(ctx context.Context, dir, filter string) (*Log, error) {
 		}
 		return err == nil && last.Header.Get(jetstream.MsgIDHeader) == position.EventID, err
 	}
-	fold, err := replica.Open(dir, filter, matches, b.logger)
+	fold, err := replica.Open(dir, wholeLog, matches, b.logger)
 	if err != nil {
 		return nil, err
 	}
-	return &Log{bus: b, stream: stream, filter: filter, replica: fold}, nil
+	l := &Log{bus: b, stream: stream, replica: fold}
+	l.first.Store(stream.CachedInfo().State.FirstSeq)
+	if err := l.loadCheckpoint(ctx, matches); err != nil {
+		return nil, errors.Join(fmt.Errorf("load the checkpoint that stands for the start of the log: %w", err), fold.Close())
+	}
+	return l, nil
 }
 
 // Close closes the fold, once [Log.Follow] has returned.
@@ -53,17 +62,28 @@ func (l *Log) Close() error { return l.replica.Close() }
 
 // Follow folds events as they come, until ctx ends.
 func (l *Log) Follow(ctx context.Context) error {
+	if l.confined != nil {
+		return l.followConfined(ctx)
+	}
 	var batch []replica.Entry
 	resume := func() uint64 {
 		batch = batch[:0]
 		return l.replica.Sequence()
 	}
-	return l.bus.consume(ctx, l.bus.everything(logStream, l.filter, resume), bulkPull, func(message jetstream.Msg) error {
-		entry, pending, err := l.bus.entry(message)
+	return l.bus.consume(ctx, l.bus.everything(LogStream, resume), bulkPull, func(message jetstream.Msg) error {
+		entry, metadata, err := l.bus.entry(message)
 		if err != nil {
 			return err
 		}
-		if batch = append(batch, entry); pending > 0 && len(batch) < bulkPull {
+		if next := l.replica.Sequence() + 1; len(batch) == 0 && entry.Sequence > next {
+			// The events in between may have been folded away while this process was cut off.
+			if info, err := l.info(ctx); err != nil {
+				return transient{err}
+			} else if info.FirstSeq > next {
+				return errLogReplaced
+			}
+		}
+		if batch = append(batch, entry); metadata.NumPending > 0 && len(batch) < bulkPull {
 			return nil
 		}
 		err = l.replica.Fold(batch)
@@ -76,7 +96,7 @@ func (l *Log) Follow(ctx context.Context) error {
 // The payload of one that this build cannot read is nil.
 func (l *Log) Watch(ctx context.Context, after uint64, see func(replica.Entry) error) error {
 	resume := func() uint64 { return after }
-	return l.bus.consume(ctx, l.bus.everything(logStream, l.filter, resume), bulkPull, func(message jetstream.Msg) error {
+	return l.bus.consume(ctx, l.bus.everything(LogStream, resume), bulkPull, func(message jetstream.Msg) error {
 		entry, _, err := l.bus.entry(message)
 		if after = entry.Sequence; err != nil {
 			return err
@@ -87,10 +107,9 @@ func (l *Log) Watch(ctx context.Context, after uint64, see func(replica.Entry) e
 
 // entry decodes a message of the log. One that this build cannot read stays in
 // the log for a build that can, and still counts as its owner's latest.
-func (b *Bus) entry(message jetstream.Msg) (entry replica.Entry, pending uint64, err error) {
-	metadata, err := message.Metadata()
-	if err != nil {
-		return entry, 0, err
+func (b *Bus) entry(message jetstream.Msg) (entry replica.Entry, metadata *jetstream.MsgMetadata, err error) {
+	if metadata, err = message.Metadata(); err != nil {
+		return entry, nil, err
 	}
 	if err := json.Unmarshal(message.Data(), &entry.Event); err != nil {
 		b.park(message, err)
@@ -99,7 +118,7 @@ func (b *Bus) entry(message jetstream.Msg) (entry replica.Entry, pending uint64,
 	entry.Sequence = metadata.Sequence.Stream
 	entry.Event.ID = message.Headers().Get(jetstream.MsgIDHeader)
 	entry.Event.Owner = events.Owner(subject[strings.LastIndex(subject, ".")+1:])
-	return entry, metadata.NumPending, nil
+	return entry, metadata, nil
 }
 
 // Sequence returns that of the last event folded.
@@ -110,10 +129,17 @@ func (l *Log) Changed() <-chan struct{} { return l.replica.Changed(replica.Every
 
 // CatchUp returns once everything that was in the log at the call is folded.
 func (l *Log) CatchUp(ctx context.Context) error {
+	if l.confined != nil {
+		return l.catchUpConfined(ctx)
+	}
 	for {
+		folded := l.replica.Sequence()
 		bounded, cancel := context.WithTimeout(ctx, requestLimit)
-		last, err := l.stream.GetLastMsgForSubject(bounded, l.filter)
+		last, err := l.stream.GetLastMsgForSubject(bounded, wholeLog)
 		cancel()
+		if err == nil && last.Sequence < folded {
+			err = errLogReplaced // unless a deposed leader answered, so ask again
+		}
 		switch {
 		case err == nil:
 			return l.reach(ctx, last.Sequence)

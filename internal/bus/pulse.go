@@ -89,7 +89,7 @@ func (p *Pulse) Ready() <-chan struct{} { return p.ready }
 // Listen takes in heartbeats and progress until ctx ends.
 func (p *Pulse) Listen(ctx context.Context) error {
 	fromTheStart := func() uint64 { return 0 }
-	return p.bus.consume(ctx, p.bus.everything(pulseStream, ">", fromTheStart), bulkPull, func(message jetstream.Msg) error {
+	return p.bus.consume(ctx, p.bus.everything(pulseStream, fromTheStart), bulkPull, func(message jetstream.Msg) error {
 		metadata, err := message.Metadata()
 		if err == nil {
 			err = p.hear(strings.Split(message.Subject(), "."), message.Data(), metadata.Timestamp)

@@ -100,7 +100,7 @@ func (c *CLI) Root() *cobra.Command {
 	root.AddCommand(
 		c.backupCommand(), c.pointsCommand(), c.restoreCommand(), c.verifyCommand(), c.drillCommand(),
 		c.pruneCommand(), c.pointCommand(), c.repoCommand(), c.jobCommand(), c.runsCommand(), c.tasksCommand(),
-		c.eventsCommand(), c.serveCommand(), c.demoCommand(), c.versionCommand(),
+		c.hostCommand(), c.eventsCommand(), c.serveCommand(), c.demoCommand(), c.versionCommand(),
 	)
 	c.addVMCommands(root)
 	c.addClusterCommands(root)

@@ -40,5 +40,6 @@ func (c *CLI) eventsCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "start at the beginning of the log")
 	cmd.Flags().Uint64Var(&query.Last, "last", 50, "start `N` events before the end")
 	cmd.Flags().Uint64Var(&query.After, "after", 0, "start after this `SEQUENCE`")
+	cmd.AddCommand(c.eventsLoginCommand(), c.revokeCommand(events.ReaderLogin, "  synvault events revoke audit"))
 	return cmd
 }

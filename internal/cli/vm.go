@@ -20,7 +20,6 @@ func (c *CLI) addVMCommands(root *cobra.Command) {
 	job.AddCommand(c.jobRebindCommand())
 	root.AddCommand(
 		c.vmsCommand(),
-		group("host", "Look after this machine, with no server", c.hostCleanupCommand()),
 		&cobra.Command{
 			Use: freeze.Command, Short: "Freeze a guest for synvault, and thaw it whatever happens", Hidden: true, Args: cobra.NoArgs,
 			RunE: func(*cobra.Command, []string) error { return freeze.Watch(c.stdin, c.stdout) },

@@ -41,8 +41,11 @@ type API struct {
 // Staging is the [staging] section.
 type Staging struct {
 	// Location is a directory or an s3:// URL. It defaults to <state>/staging.
-	Location    string `toml:"location"`
-	SegmentSize Size   `toml:"segment_size"`
+	Location string `toml:"location"`
+	// AccessKeyID and SecretAccessKey open a bucket, in place of the AWS variables.
+	AccessKeyID     string `toml:"access_key_id"`
+	SecretAccessKey string `toml:"secret_access_key"`
+	SegmentSize     Size   `toml:"segment_size"`
 	// Window is how many segments of one transfer may be staged at once.
 	Window    int  `toml:"window"`
 	FreeFloor Size `toml:"free_floor"`
@@ -59,6 +62,8 @@ type Limits struct {
 	Stall Duration `toml:"stall"`
 	// Silence is how long a process may go unheard before it counts as dead.
 	Silence Duration `toml:"silence"`
+	// History is how long finished tasks and their events stay in the log.
+	History Duration `toml:"history"`
 }
 
 // Command is a [commands.NAME] section.
@@ -85,7 +90,10 @@ func Default() Config {
 			FreeFloor:         256 * humanize.MiByte,
 			SegmentsPerObject: 8192,
 		},
-		Limits:    Limits{Runs: 1, Restores: 2, Stall: Duration{15 * time.Minute}, Silence: Duration{time.Minute}},
+		Limits: Limits{
+			Runs: 1, Restores: 2,
+			Stall: Duration{15 * time.Minute}, Silence: Duration{time.Minute}, History: Duration{90 * 24 * time.Hour},
+		},
 		Scheduler: defaultScheduler(),
 		Libvirt:   defaultLibvirt(),
 	}
@@ -103,8 +111,8 @@ func (c Config) validate() error {
 		must(c.Staging.SegmentsPerObject >= 1 && c.Staging.SegmentsPerObject <= maxParts,
 			"staging.segments_per_object must be from 1 to 10000"),
 		must(c.Limits.Runs >= 1 && c.Limits.Restores >= 1, "limits.runs and limits.restores must be at least 1"),
-		must(c.Limits.Stall.Duration >= time.Second && c.Limits.Silence.Duration >= time.Second,
-			"limits.stall and limits.silence must be at least 1s"),
+		must(min(c.Limits.Stall.Duration, c.Limits.Silence.Duration, c.Limits.History.Duration) >= time.Second,
+			"limits.stall, limits.silence and limits.history must be at least 1s"),
 		within("bus", c.Bus.validate()),
 		within("scheduler", c.Scheduler.validate()),
 		within("alerts", c.Alerts.validate()),

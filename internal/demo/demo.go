@@ -44,7 +44,7 @@ type act struct {
 }
 
 // acts are performed in this order.
-func acts() []act { return []act{ledgerAct(), clusterAct()} }
+func acts() []act { return []act{ledgerAct(), exportAct(), clusterAct()} }
 
 type demo struct {
 	Options

@@ -65,7 +65,7 @@ func start(ctx context.Context, options Options, serving bool) (n *node, err err
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(n.life, cancel)()
-	for _, step := range []func(context.Context) error{n.identify, n.connect, n.announce, n.startServices} {
+	for _, step := range []func(context.Context) error{n.thawGuests, n.identify, n.connect, n.announce, n.startServices} {
 		if err := step(ctx); err != nil {
 			return nil, cmp.Or(n.stop(), err)
 		}
@@ -109,18 +109,31 @@ func (n *node) connect(ctx context.Context) (err error) {
 	if n.Bus, err = bus.Open(n.Config.Bus, n.Dir.Path("log"), n.Logger); err != nil {
 		return err
 	}
-	filter := bus.HostLog(n.Worker.Host)
-	if slices.ContainsFunc(n.Config.Services, events.Service.Trusted) {
-		filter = bus.WholeLog
-		if err := n.Bus.Declare(ctx, n.Config.Bus.Replicas); err != nil {
-			return err
-		}
+	confined := n.Config.Bus.NKey != ""
+	switch {
+	case confined && slices.ContainsFunc(n.Config.Services, events.Service.Trusted):
+		return events.Errorf(events.CodeInvalid, "a host's own login can run only the runner and the restorer")
+	case confined:
+		n.Log, err = n.Bus.OpenHostLog(n.Dir.Path("catalog"), n.Worker.Host)
+	default:
+		n.Log, err = n.Bus.OpenLog(ctx, n.Dir.Path("catalog"))
 	}
-	if n.Log, err = n.Bus.OpenLog(ctx, n.Dir.Path("catalog"), filter); err != nil {
+	if err != nil {
 		return err
 	}
 	n.run(n.Log.Follow)
-	return n.Log.CatchUp(ctx)
+	n.run(func(ctx context.Context) error { return n.Log.Tend(ctx, n.Limits.Silence.Duration/beatsPerSilence) })
+	if err := n.Log.CatchUp(ctx); err != nil || confined || !n.serving {
+		return err
+	}
+	for _, warning := range n.Bus.Unsafe(ctx) {
+		n.Logger.Warn(warning)
+	}
+	// Whoever embeds the server must give it the accounts.
+	if n.has(events.Catalog) || n.Config.Bus.URL == "" {
+		n.run(n.keepLogins)
+	}
+	return nil
 }
 
 func (n *node) announce(ctx context.Context) error {

@@ -73,8 +73,11 @@ func (n *node) startCatalog(ctx context.Context, kinds kinds) error {
 		return err
 	}
 	service := catalog.New(n.Process, &app.App{Pulse: n.pulse, Formats: kinds.formats, Scratch: string(n.Dir), Config: n.Config})
-	if !n.serving {
+	if n.serving {
+		n.run(n.keepFolding)
+	} else {
 		service.DropPending(ctx)
+		n.foldHistory(ctx)
 	}
 	n.handler = service.Handler(n.routes, tokens)
 	n.run(service.Run)

@@ -18,7 +18,6 @@ func newVMs(dir Dir, cfg config.Config, datasets *dataset.Host) *vm.Host {
 func (n *node) addVMs(all kinds, datasets *dataset.Host) {
 	vms := newVMs(n.Dir, n.Config, datasets)
 	all.sources[events.SourceVM], all.targets[events.SourceVM] = vms, vms
-	_ = n.thawGuests(n.life) // it never fails
 }
 
 // thawGuests comes before the bus, which a frozen guest must not wait for.

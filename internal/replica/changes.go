@@ -37,11 +37,11 @@ func (c *changes) Changed(owner events.Owner) <-chan struct{} {
 	return c.waiting[owner]
 }
 
-func (c *changes) announce(entries []Entry) {
+func (c *changes) announce(sequence uint64, entries []Entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.sequence = sequence
 	for _, entry := range entries {
-		c.sequence = entry.Sequence
 		c.wake(entry.Event.Owner)
 	}
 	c.wake(Everyone)

@@ -3,13 +3,13 @@
 package replica
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -22,6 +22,8 @@ import (
 const (
 	positionKey = "#position"
 	headPrefix  = "#head/"
+	// parkedKey is there once an event could not be read.
+	parkedKey = "#parked"
 	// suspectFile marks a replica that failed a read, for the next start to see.
 	suspectFile = "SUSPECT"
 )
@@ -118,21 +120,30 @@ func (r *Replica) Fold(entries []Entry) error {
 	defer batch.Close()
 	written := rows{replica: r, reader: batch, writer: batch}
 	for _, entry := range entries {
+		sequence := strconv.AppendUint(nil, entry.Sequence, 10)
 		if entry.Event.Payload != nil {
 			state.Apply(state.New(written), entry.Event)
+		} else {
+			written.Put(parkedKey, sequence)
 		}
-		written.Put(headPrefix+string(entry.Event.Owner), binary.BigEndian.AppendUint64(nil, entry.Sequence))
+		written.Put(headPrefix+string(entry.Event.Owner), sequence)
 	}
 	last := entries[len(entries)-1]
-	position, err := json.Marshal(Position{Sequence: last.Sequence, EventID: last.Event.ID, Fold: r.fold})
-	if err != nil {
-		return err
+	return r.commit(batch, Position{Sequence: last.Sequence, EventID: last.Event.ID, Fold: r.fold}, entries...)
+}
+
+func (r *Replica) commit(batch *pebble.Batch, position Position, entries ...Entry) error {
+	text, err := json.Marshal(position)
+	if err == nil {
+		err = batch.Set([]byte(positionKey), text, nil)
 	}
-	written.Put(positionKey, position)
-	if err := batch.Commit(pebble.NoSync); err != nil {
+	if err == nil {
+		err = batch.Commit(pebble.NoSync)
+	}
+	if err != nil {
 		return fmt.Errorf("write the catalog: %w", err)
 	}
-	r.announce(entries)
+	r.announce(position.Sequence, entries)
 	return nil
 }
 
@@ -144,10 +155,9 @@ type View struct {
 
 // Head returns the sequence of an owner's last event.
 func (v View) Head(owner events.Owner) uint64 {
-	if value, found := v.rows.Get(headPrefix + string(owner)); found {
-		return binary.BigEndian.Uint64(value)
-	}
-	return 0
+	value, _ := v.rows.Get(headPrefix + string(owner))
+	sequence, _ := strconv.ParseUint(string(value), 10, 64) // an owner with no events has 0
+	return sequence
 }
 
 // Read calls read with a view that lasts until it returns. Once the replica is

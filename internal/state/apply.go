@@ -16,6 +16,9 @@ func Apply(s State, e events.Event) {
 	case events.PruningSwitched:
 		installations.update(s, "", func(i *Installation) { i.PruningPaused = p.Paused })
 
+	case events.HistoryFolded:
+		s.forgetTasks(p.Before)
+
 	case events.LoginIssued:
 		logins.put(s, string(e.Owner), Login{Login: p.Login, IssuedAt: e.Time})
 	case events.LoginRevoked:

@@ -156,10 +156,9 @@ func (s State) switchJob(id events.JobID, paused bool, now time.Time) {
 }
 
 func (s State) deleteJob(e events.Event, p events.JobDeleted) {
-	jobs.update(s, string(p.JobID), func(job *Job) { job.Deleted, job.UpdatedAt = true, e.Time })
-	release := events.ReleaseRequested{Request: events.Request{ID: p.Release, JobID: p.JobID, Initiator: events.ByPerson}}
-	e.Payload = release
-	s.applyRequest(e, release)
+	e.Payload = p.Release
+	s.applyRequest(e, p.Release)
+	jobs.update(s, string(p.Release.JobID), func(job *Job) { job.Deleted, job.UpdatedAt = true, e.Time })
 }
 
 func (s State) forgetJob(job Job) {

@@ -160,25 +160,29 @@ func (c SwitchJob) decide(s State, _ time.Time) (*events.Event, error) {
 }
 
 // DeleteJob ends a job and releases its anchor. Its points stay.
-type DeleteJob events.JobDeleted
+type DeleteJob struct {
+	JobID   events.JobID
+	Release events.TaskID
+}
 
-func (c DeleteJob) decide(s State, _ time.Time) (*events.Event, error) {
-	job, err := s.idleJob(c.JobID)
-	if err != nil {
-		return nil, err
+func (c DeleteJob) decide(s State, now time.Time) (*events.Event, error) {
+	event, err := ReleaseAnchor{Request: events.Request{ID: c.Release, JobID: c.JobID, Initiator: events.ByPerson}}.decide(s, now)
+	if err == nil {
+		release, _ := event.Payload.(events.ReleaseRequested)
+		event.Payload = events.JobDeleted{Release: release}
 	}
-	return emit(job.Source.Host, job.ID, events.JobDeleted(c))
+	return event, err
 }
 
 // ReleaseAnchor has a job's host give up its anchor. The next run is a full.
-type ReleaseAnchor events.ReleaseRequested
+type ReleaseAnchor struct{ events.Request }
 
 func (c ReleaseAnchor) decide(s State, _ time.Time) (*events.Event, error) {
 	job, err := s.idleJob(c.JobID)
 	if err != nil {
 		return nil, err
 	}
-	return emit(job.Source.Host, job.ID, events.ReleaseRequested(c))
+	return emit(job.Source.Host, job.ID, events.ReleaseRequested{Request: c.Request, Installation: job.Installation, Job: job.Job})
 }
 
 // AdoptJob records a job that a repository holds, or that was taken over.

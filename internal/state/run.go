@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -20,6 +21,8 @@ type Run struct {
 	// Streams counts those in the snapshot, and Uploaded those that are whole.
 	Streams, Uploaded int
 	Sealed            bool `json:",omitempty"`
+	// Prune is the first prune that retention called for after the run.
+	Prune events.TaskID `json:",omitempty"`
 	// Unusual is the warning about an incremental of many times the usual size.
 	Unusual string `json:",omitempty"`
 }
@@ -85,6 +88,7 @@ func (s State) requestRun(task *Task, p events.RunRequested) {
 	if p.FullReason != "" {
 		task.warn("took a full backup: %s", p.FullReason)
 	}
+	s.recall(p.Job, p.Installation, cmp.Or(p.Base, p.Anchor), task.RequestedAt)
 	jobRuns.put(s, string(p.JobID)+"/"+ordinal(task.Number), task.ID)
 	jobs.update(s, string(p.JobID), func(job *Job) {
 		job.LastRun = LastRun{ID: task.ID, State: task.State, Initiator: p.Initiator, Attempt: p.Attempt, RequestedAt: task.RequestedAt}

@@ -31,6 +31,7 @@ func (s State) applyRequest(e events.Event, p events.RequestPayload) {
 		task.OnHost.Service = ServiceFor(p.Job.Source.Kind, events.Runner)
 		s.requestRun(&task, p)
 	case events.ReleaseRequested:
+		s.recall(p.Job, p.Installation, nil, e.Time)
 		jobs.update(s, string(p.JobID), func(job *Job) {
 			task.OnHost.Service = ServiceFor(job.Source.Kind, events.Runner)
 			s.dropAnchor(job, "the anchor was released")
@@ -41,6 +42,12 @@ func (s State) applyRequest(e events.Event, p events.RequestPayload) {
 		task.PointID, task.OnHost.Node = p.Point.ID, p.Node
 		task.OnHost.Service = RestoringService(p.Point, p.Destination)
 		tasks.update(s, string(p.Retries), func(failed *Task) { failed.RetriedAs = task.ID })
+	case events.PruneRequested:
+		tasks.update(s, string(s.mustJob(p.JobID).LastRun.ID), func(run *Task) {
+			if p.AfterRun && run.State == events.Completed && run.RepositoryID == p.RepositoryID && run.Run.Prune == "" {
+				run.Run.Prune = task.ID
+			}
+		})
 	case events.AttachRequested:
 		task.OnMover.Host = p.Repository.Host
 	case events.ProbeRequested:
@@ -123,7 +130,7 @@ func (s State) end(task *Task, p events.Ended, now time.Time) {
 	// anchor is released however its task ends.
 	task.OnHost.Open = task.Noun == events.TaskRelease || task.OnHost.Claimed() && task.Noun.Transfers()
 	task.OnMover.Open = !task.StartedAt.IsZero() && (task.Noun == events.TaskRun || task.Noun == events.TaskCopy ||
-		task.Noun == events.TaskRestore && task.State == events.Failed)
+		task.Noun == events.TaskRestore && task.State == events.Failed || task.Noun == events.TaskPrune && task.State != events.Completed)
 
 	switch task.Noun {
 	case events.TaskRun:

@@ -44,6 +44,9 @@ func (c Record) decide(s State, now time.Time) (*events.Event, error) {
 	}
 	switch p := c.Payload.(type) {
 	case events.Started:
+		if task.Noun == events.TaskRun && !task.OnHost.Claimed() && s.Drained(task.OnHost.Host) {
+			return refuse(events.CodeInvalidTransition, "host %s is drained", task.OnHost.Host)
+		}
 		return task.claim(events.HostSide, p.Worker, p)
 	case events.RunPrepared, events.RestorePrepared:
 		if task.Prepared {

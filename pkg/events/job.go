@@ -96,15 +96,16 @@ type JobSwitched struct {
 	Paused bool  `json:"paused"`
 }
 
-// JobDeleted ends a job. Its points stay; the task named here frees its anchor.
+// JobDeleted ends a job. Its points stay, and its anchor is released.
 type JobDeleted struct {
-	JobID   JobID  `json:"job_id"`
-	Release TaskID `json:"release_id"`
+	Release ReleaseRequested `json:"release"`
 }
 
 // ReleaseRequested asks a host to give up a job's anchor.
 type ReleaseRequested struct {
 	Request
+	Installation InstallationID `json:"installation_id"`
+	Job          Job            `json:"job"`
 }
 
 func (JobCreated) Kind() Kind       { return "job.created" }
