@@ -17,7 +17,6 @@ func smallBackup(ctx context.Context, r *rig) error {
 		return err
 	}
 	ours.name = "synvault (memory is the client's)"
-	ours.server = `"$SYNVAULT" serve --listen 127.0.0.1:0 >serve.log 2>&1`
-	ours.ready = `grep -q Listening serve.log`
+	ours.server, ours.ready = synvaultServe, synvaultReady
 	return r.run(ctx, race{title: "Backup of 1 KiB with a server", input: input, ours: ours, goals: goals})
 }

@@ -6,6 +6,8 @@ const (
 	discard = `rm -rf repo state key`
 
 	synvaultBackup = `"$SYNVAULT" backup cmd:input --to "$REPO"`
+	synvaultServe  = `"$SYNVAULT" serve --listen 127.0.0.1:0 >serve.log 2>&1`
+	synvaultReady  = `grep -q Listening serve.log`
 	resticBackup   = `cat "$INPUT" | restic backup --stdin --compression off`
 )
 
