@@ -52,13 +52,18 @@ func Streams(ctx context.Context, restore source.Restore, w io.Writer) error {
 // Assemble makes an empty file the sparse image of what [Streams] wrote.
 func Assemble(file *os.File, streams io.Reader) error {
 	_, err := sendstream.Extract(sparseFile{file}, streams)
-	if err = explain(err); events.CodeOf(err) == events.CodeDamaged || errors.Is(err, sendstream.ErrUnsupported) {
-		// The sender may be about to find the cause, and name the file that has it.
+	if mayBeRot(err) {
 		if _, broken := io.Copy(io.Discard, streams); broken != nil {
 			return broken
 		}
 	}
-	return err
+	return explain(err)
+}
+
+// mayBeRot reports whether a stream should be read to its end in spite of err.
+// Only there can its SHA-256 name the file, and have its point marked as damaged.
+func mayBeRot(err error) bool {
+	return errors.Is(err, sendstream.ErrDamaged) || errors.Is(err, sendstream.ErrUnsupported)
 }
 
 // explain gives a failure to read a stream its code, and says what to do next.

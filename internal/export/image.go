@@ -1,7 +1,6 @@
 package export
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -32,6 +31,19 @@ func Image(ctx context.Context, restore source.Restore, w io.Writer) error {
 		return fmt.Errorf("make a scratch file for the image: %w", err)
 	}
 
+	disk := &spool{sparseFile: sparseFile{file}, dir: restore.Scratch, client: w, answerAt: time.Now().Add(answerWithin)}
+	image, err := extract(ctx, restore, disk)
+	if err != nil {
+		return err
+	}
+	whole := stall.Reader(ctx, io.NewSectionReader(file, 0, image.Size), func(int) {})
+	_, err = io.CopyBuffer(struct{ io.Writer }{w}, whole, make([]byte, 1<<20))
+	return err
+}
+
+func extract(ctx context.Context, restore source.Restore, disk sendstream.Disk) (sendstream.Image, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	streams, feed := io.Pipe()
 	fed := make(chan error, 1)
 	go func() {
@@ -39,14 +51,15 @@ func Image(ctx context.Context, restore source.Restore, w io.Writer) error {
 		feed.CloseWithError(err)
 		fed <- err
 	}()
-	disk := &spool{sparseFile: sparseFile{file}, dir: restore.Scratch, client: w, answerAt: time.Now().Add(answerWithin)}
 	image, err := sendstream.Extract(disk, streams)
-	streams.CloseWithError(explain(err))
-	if err := cmp.Or(<-fed, explain(err)); err != nil {
-		return err
+	if !mayBeRot(err) {
+		cancel()
 	}
-	_, err = io.CopyBuffer(struct{ io.Writer }{w}, stall.Reader(ctx, io.NewSectionReader(file, 0, image.Size), func(int) {}), make([]byte, 1<<20))
-	return err
+	streams.CloseWithError(explain(err))
+	if cause := <-fed; cause != nil && mayBeRot(err) {
+		return image, cause
+	}
+	return image, explain(err)
 }
 
 // spool is a scratch file that leaves the server room to work.

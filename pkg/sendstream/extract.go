@@ -37,7 +37,7 @@ const (
 // and leaves disk equal to the zvol at the last snapshot. Blocks of zeros are
 // not written. After an error the disk holds nothing of use.
 //
-// Its memory depends on the zvol's block size alone: about 20 MiB at 128K.
+// Its memory does not grow with the size of the zvol or the length of the chain.
 func Extract(disk Disk, chain io.Reader) (Image, error) {
 	e := extraction{out: newPipeline(disk)}
 	err := e.applyAll(bufio.NewReaderSize(chain, 64<<10))
