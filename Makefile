@@ -7,7 +7,7 @@ TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/synvault-tools
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 # What the targets need beside Go, as PROGRAM:DEBIAN-PACKAGE.
-TEST_NEEDS := gcc:gcc age:age zstd:zstd sqlite3:sqlite3 curl:curl chromium:chromium
+TEST_NEEDS := gcc:gcc age:age zstd:zstd sqlite3:sqlite3 curl:curl chromium:chromium debugfs:e2fsprogs dpkg-deb:dpkg
 LAB_NEEDS := mmdebstrap:mmdebstrap qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs
 BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl
 

@@ -28,9 +28,15 @@ groups:
         annotations:
           summary: "{{ $labels.repository }}, or points in it, cannot be found."
 
+      - alert: SynvaultClusterRestoreHalted
+        expr: max by (database_cluster) (synvault_problem{topic="restore_halted"})
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.database_cluster }} takes no writes. `synvault status` says what to do."
+
       # The wait gives the first retries their chance.
       - alert: SynvaultWorkFailing
-        expr: max by (backup_job, topic) (synvault_problem{topic!~"damage|overdue|unavailable"})
+        expr: max by (backup_job, topic) (synvault_problem{topic!~"damage|overdue|unavailable|restore_halted"})
         for: 30m
         labels: {severity: warning}
         annotations:

@@ -93,7 +93,8 @@ func statusRow(job health.JobHealth) []string {
 	}
 }
 
-// summary counts the jobs by standing, and gives a line to each repository.
+// summary counts the jobs by standing, and gives a line to each repository and
+// to each cluster that is being restored.
 func summary(report health.Report) []string {
 	counts := map[health.Standing]int{}
 	for _, job := range report.Jobs {
@@ -108,6 +109,9 @@ func summary(report health.Report) []string {
 	lines := []string{strings.Join(parts, ", ") + "."}
 	for _, r := range report.Repositories {
 		lines = append(lines, fmt.Sprintf("Repository %s holds %s in %s.", r.Name, size(r.UsedBytes), plural(r.Points, "point")))
+	}
+	for _, flag := range report.Clusters {
+		lines = append(lines, fmt.Sprintf("Cluster %s is restoring and takes no writes; that began %s, on host %s.", flag.Cluster, relative(flag.Since), flag.Worker.Host))
 	}
 	return lines
 }

@@ -27,6 +27,8 @@ type Report struct {
 	Jobs         []JobHealth        `json:"jobs"`
 	Repositories []RepositoryHealth `json:"repositories"`
 	Queue        []Backlog          `json:"queue"`
+	// Clusters are those whose restoring flag is up.
+	Clusters []state.ClusterFlag `json:"clusters"`
 }
 
 // RepositoryHealth is how one repository stands.
@@ -65,6 +67,7 @@ func Assess(s state.State, now time.Time) Report {
 	for _, job := range s.Jobs() {
 		a.job(job)
 	}
+	a.clusters()
 	a.installation()
 	a.Healthy, a.Queue = len(a.Problems) == 0, backlogs(s)
 	return a.Report
@@ -91,6 +94,20 @@ func (a *assessor) repository(r state.Repository) {
 	if r.OverLimit() {
 		a.warn(about, events.TopicCapacity, "repository %s holds %s, more than its limit of %s",
 			r.Name, humanize.IBytes(uint64(r.UsedBytes)), humanize.IBytes(uint64(r.CapacityLimit)))
+	}
+}
+
+func (a *assessor) clusters() {
+	a.Clusters = []state.ClusterFlag{}
+	for _, flag := range a.state.ClusterFlags() {
+		if !flag.Restoring {
+			continue
+		}
+		a.Clusters = append(a.Clusters, flag)
+		if flag.Error != nil {
+			a.problem(events.Concern{Cluster: flag.Cluster, TaskID: flag.Attempt}, events.TopicRestoreHalted,
+				"the restore of cluster %s halted: %s; %s", flag.Cluster, flag.Error.Message, flag.Advice())
+		}
 	}
 }
 

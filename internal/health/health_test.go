@@ -93,6 +93,24 @@ func TestASuccessDatedYearsAheadHidesNothing(t *testing.T) {
 	expect(t, w, health.Overdue, events.TopicOverdue)
 }
 
+func TestTheLastSuccessOutlastsTheLogsHistory(t *testing.T) {
+	w, job, _ := nightly(t)
+	succeeded := w.Now
+	w.Now = w.Now.AddDate(1, 0, 0)
+	w.End(w.Begin(job), events.Failed)
+	w.Do(state.FoldHistory{Before: w.Now})
+	assert.Equal(t, succeeded, expect(t, w, health.Failing, events.TopicFailure, events.TopicOverdue).Jobs[0].LastSuccess.At)
+}
+
+func TestAClusterRestoreIsShownAndIsAProblemOnceItHalts(t *testing.T) {
+	w, _, _ := nightly(t)
+	attempt := events.Attempt{Cluster: "orders", ID: events.NewTaskID()}
+	w.Do(state.RaiseFlag{FlagRaised: events.FlagRaised{Attempt: attempt, Worker: events.Worker{Host: "db1"}}})
+	assert.Len(t, expect(t, w, health.Protected).Clusters, 1)
+	w.Do(state.HaltRestore{Attempt: attempt, Error: &events.Error{Message: "no leader"}})
+	assert.Contains(t, expect(t, w, health.Protected, events.TopicRestoreHalted).Problems[0].Message, "synvault cluster resume orders")
+}
+
 func TestAPausedJobIsNeitherOverdueNorFailing(t *testing.T) {
 	w, job, _ := nightly(t)
 	w.End(w.Begin(job), events.Failed)

@@ -72,7 +72,9 @@ func (a *assessor) job(job state.Job) {
 	}
 	h := JobHealth{
 		ID: job.ID, Name: job.Name, Source: job.Source.String(), Running: job.Running(),
-		Points: job.Points, Unusable: job.Unusable, StoredBytes: job.Bytes,
+		// The run itself may be so old that the log has forgotten it.
+		LastSuccess: Success{At: job.LastSuccessAt},
+		Points:      job.Points, Unusable: job.Unusable, StoredBytes: job.Bytes,
 	}
 	a.runs(job, &h)
 	if job.Schedule.Enabled && !job.Paused {

@@ -66,7 +66,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 
 // concernLabels has the id because a deleted job and its successor share a name.
 func concernLabels(c events.Concern) prometheus.Labels {
-	return prometheus.Labels{"topic": string(c.Topic), "backup_job": c.Job, "backup_job_id": string(c.JobID), "repository": c.Repository}
+	return prometheus.Labels{
+		"topic": string(c.Topic), "backup_job": c.Job, "backup_job_id": string(c.JobID), "repository": c.Repository, "database_cluster": c.Cluster,
+	}
 }
 
 func flag(set bool) float64 {

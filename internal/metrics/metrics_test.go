@@ -35,7 +35,7 @@ func TestTheReportBecomesGauges(t *testing.T) {
 	page := scrape(t)
 	for _, line := range []string{
 		`synvault_healthy 0`,
-		`synvault_problem{backup_job="web",backup_job_id="old",repository="",topic="damage"} 1`,
+		`synvault_problem{backup_job="web",backup_job_id="old",database_cluster="",repository="",topic="damage"} 1`,
 		`synvault_job_last_success_timestamp_seconds{backup_job="web"} 1234`,
 		`synvault_job_last_success_timestamp_seconds{backup_job="new"} 0`,
 		`synvault_job_last_success_duration_seconds{backup_job="web"} 2.5`,

@@ -8,14 +8,15 @@ type Topic string
 
 // The topics that make `synvault status` fail.
 const (
-	TopicFailure      Topic = "failure"       // a job's last run failed
-	TopicOverdue      Topic = "overdue"       // a slot has passed with no good run
-	TopicDamage       Topic = "damage"        // points failed a check
-	TopicUnavailable  Topic = "unavailable"   // a repository or points cannot be found
-	TopicVerifyFailed Topic = "verify_failed" // points could not be read back
-	TopicDrillFailed  Topic = "drill_failed"  // a point could not be restored as a test
-	TopicCopyFailed   Topic = "copy_failed"   // the second copy is behind
-	TopicPruneFailed  Topic = "prune_failed"  // old points could not be deleted
+	TopicFailure       Topic = "failure"        // a job's last run failed
+	TopicOverdue       Topic = "overdue"        // a slot has passed with no good run
+	TopicDamage        Topic = "damage"         // points failed a check
+	TopicUnavailable   Topic = "unavailable"    // a repository or points cannot be found
+	TopicVerifyFailed  Topic = "verify_failed"  // points could not be read back
+	TopicDrillFailed   Topic = "drill_failed"   // a point could not be restored as a test
+	TopicCopyFailed    Topic = "copy_failed"    // the second copy is behind
+	TopicPruneFailed   Topic = "prune_failed"   // old points could not be deleted
+	TopicRestoreHalted Topic = "restore_halted" // a cluster's restore stopped with its flag up
 )
 
 // The topics that only warn or inform.
@@ -35,6 +36,7 @@ type Concern struct {
 	Job          string       `json:"job,omitempty"`
 	RepositoryID RepositoryID `json:"repository_id,omitempty"`
 	Repository   string       `json:"repository,omitempty"`
+	Cluster      string       `json:"cluster,omitempty"`
 	// TaskID is the run or other task that gave rise to it, if one did.
 	TaskID  TaskID `json:"task_id,omitempty"`
 	Message string `json:"message"`
@@ -42,7 +44,7 @@ type Concern struct {
 
 // Key is the same for as long as a concern lasts, however its details change.
 func (c Concern) Key() string {
-	return string(c.Topic) + "/" + string(c.JobID) + "/" + string(c.RepositoryID)
+	return string(c.Topic) + "/" + string(c.JobID) + "/" + string(c.RepositoryID) + "/" + c.Cluster
 }
 
 // NoticeStatus says where a concern stands.
