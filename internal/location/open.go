@@ -1,6 +1,7 @@
 package location
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,8 +90,8 @@ func (l Location) open(ctx context.Context, request Request) (*Opened, error) {
 }
 
 // OpenStaging opens the directory or bucket that segments pass through. It
-// makes a directory that is missing.
-func OpenStaging(ctx context.Context, text string, freeFloor int64) (objectstore.Store, error) {
+// makes a directory that is missing. With no credentials it takes the environment's.
+func OpenStaging(ctx context.Context, text string, credentials *Credentials, freeFloor int64) (objectstore.Store, error) {
 	l, err := Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("staging: %w", err)
@@ -105,7 +106,7 @@ func OpenStaging(ctx context.Context, text string, freeFloor int64) (objectstore
 		if l, err = l.WithEnv(); err != nil {
 			return nil, fmt.Errorf("staging: %w", err)
 		}
-		store, err := l.openBucket(ctx, CredentialsFromEnv(), 0)
+		store, err := l.openBucket(ctx, cmp.Or(credentials, CredentialsFromEnv()), 0)
 		if err != nil {
 			return nil, fmt.Errorf("open staging at %s: %w", l, err)
 		}

@@ -97,7 +97,7 @@ func (n *node) identify(ctx context.Context) error {
 	}
 
 	settings := n.Config.Staging
-	store, err := location.OpenStaging(ctx, cmp.Or(settings.Location, n.Dir.Path("staging")), int64(settings.FreeFloor))
+	store, err := location.OpenStaging(ctx, cmp.Or(settings.Location, n.Dir.Path("staging")), nil, int64(settings.FreeFloor))
 	if err != nil {
 		return fmt.Errorf("open staging: %w", err)
 	}
