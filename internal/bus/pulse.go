@@ -69,6 +69,8 @@ type Pulse struct {
 	mu         sync.Mutex
 	heartbeats map[events.Worker]Heartbeat // by host and node
 	progress   map[events.TaskID]Progress
+	// missed is when a worker was first asked after and had not been heard.
+	missed map[events.Worker]time.Time
 	// This process has heard itself without a gap from since until now. Only
 	// for that time does another's silence mean anything.
 	since, now time.Time
@@ -79,7 +81,7 @@ type Pulse struct {
 func (b *Bus) NewPulse(self events.Worker, silence time.Duration) *Pulse {
 	return &Pulse{
 		bus: b, self: self, silence: silence, ready: make(chan struct{}),
-		heartbeats: map[events.Worker]Heartbeat{}, progress: map[events.TaskID]Progress{},
+		heartbeats: map[events.Worker]Heartbeat{}, progress: map[events.TaskID]Progress{}, missed: map[events.Worker]time.Time{},
 	}
 }
 
@@ -88,8 +90,12 @@ func (p *Pulse) Ready() <-chan struct{} { return p.ready }
 
 // Listen takes in heartbeats and progress until ctx ends.
 func (p *Pulse) Listen(ctx context.Context) error {
-	fromTheStart := func() uint64 { return 0 }
-	return p.bus.consume(ctx, p.bus.everything(pulseStream, fromTheStart), bulkPull, func(message jetstream.Msg) error {
+	// An ordered consumer would resume at its sequence, which means nothing once
+	// the stream has been made anew.
+	fromTheStart := func(ctx context.Context) (jetstream.Consumer, error) {
+		return p.bus.js.CreateConsumer(ctx, pulseStream, jetstream.ConsumerConfig{AckPolicy: jetstream.AckNonePolicy})
+	}
+	return p.bus.consume(ctx, fromTheStart, bulkPull, func(message jetstream.Msg) error {
 		metadata, err := message.Metadata()
 		if err == nil {
 			err = p.hear(strings.Split(message.Subject(), "."), message.Data(), metadata.Timestamp)
@@ -118,11 +124,12 @@ func (p *Pulse) hear(subject []string, body []byte, heard time.Time) error {
 	}
 	heartbeat.Worker.Host = host
 	p.heartbeats[seat(heartbeat.Worker)] = heartbeat
+	delete(p.missed, heartbeat.Worker)
 	if heartbeat.Worker == p.self {
 		if p.now.IsZero() {
 			close(p.ready)
 		}
-		if heard.Sub(p.now) > p.silence/2 {
+		if heard.Sub(p.now).Abs() > p.silence/2 {
 			p.since = heard
 		}
 		p.now = heard
@@ -148,7 +155,11 @@ func (p *Pulse) Dead(worker events.Worker) bool {
 	case seat(worker) == seat(p.self), last.Worker.Born > worker.Born:
 		return true
 	}
-	return p.silent(time.UnixMicro(worker.Born))
+	// Its own clock says nothing, and its next heartbeat may be on the way.
+	if _, known := p.missed[worker]; !known {
+		p.missed[worker] = p.now
+	}
+	return p.silent(p.missed[worker])
 }
 
 // SilentSince reports whether the limit has passed since a time, and this

@@ -43,7 +43,7 @@ func (b Backups) Settle(ctx context.Context, task state.Task) ([]string, error) 
 		return nil, nil
 	}
 	warnings, err := b.anchor(ctx, task.JobID)
-	return warnings, errors.Join(err, b.Staging.Purge(ctx, b.Worker.Host, task.ID))
+	return warnings, errors.Join(err, b.clearStaging(ctx, task.ID))
 }
 
 func (b Backups) anchor(ctx context.Context, id events.JobID) ([]string, error) {
@@ -82,7 +82,7 @@ func (b Backups) run(ctx context.Context, task state.Task, request events.RunReq
 		return err
 	}
 
-	session, err := b.Staging.Begin(ctx, b.Bus, b.Worker.Host, task.ID, task.RepositoryID)
+	session, err := b.Staging.Begin(ctx, b.Bus, task)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ package driver
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -47,9 +48,8 @@ type Driver struct {
 	Slots int
 }
 
-// hungLimit is how long a mover waits for work that was told to stop. No context
-// interrupts a system call on a dead NFS mount.
-const hungLimit = 3 * time.Second
+// refusalPause keeps a task that the log refuses from being tried without end.
+const refusalPause = time.Second
 
 func (d Driver) side() events.Side {
 	if d.Service == events.Mover {
@@ -69,7 +69,13 @@ func (d Driver) Run(ctx context.Context) error {
 		for _, task := range d.admit(driving) {
 			driving[task.ID] = true
 			all.Go(func() {
-				d.drive(ctx, task)
+				if err := d.drive(ctx, task); err != nil {
+					d.Logger.Debug("let go of "+string(task.Noun), "id", task.ID, "error", err)
+					select {
+					case <-time.After(refusalPause):
+					case <-ctx.Done():
+					}
+				}
 				select {
 				case finished <- task.ID:
 				case <-ctx.Done():
@@ -88,7 +94,11 @@ func (d Driver) Run(ctx context.Context) error {
 
 // admit returns the tasks to take up now.
 func (d Driver) admit(driving map[events.TaskID]bool) (admitted []state.Task) {
-	claimable := bus.Read(d.Log, func(s state.State) []state.Task { return s.Claimable(d.side()) })
+	claimable := bus.Read(d.Log, func(s state.State) []state.Task {
+		return slices.DeleteFunc(s.Claimable(d.side()), func(task state.Task) bool {
+			return d.side() == events.MoverSide && !s.MayMove(d.Worker.Host, task)
+		})
+	})
 	takesSlot := func(task state.Task) bool { return d.Slots > 0 && task.Noun.Transfers() && task.State.Active() }
 	busy := 0
 	for _, task := range claimable {
@@ -97,11 +107,7 @@ func (d Driver) admit(driving map[events.TaskID]bool) (admitted []state.Task) {
 		}
 	}
 	for _, task := range claimable {
-		part := task.Part(d.side())
-		// Only the catalog says when another's claim is void. What an ended task
-		// left on a host is for whoever is there now.
-		foreign := part.Claimed() && part.Worker != d.Worker && (task.State.Active() || d.side() == events.MoverSide)
-		if driving[task.ID] || foreign || !part.For(d.Service, d.Worker) {
+		if driving[task.ID] || d.foreign(task) || !task.Part(d.side()).For(d.Service, d.Worker) {
 			continue
 		}
 		if takesSlot(task) {
@@ -115,122 +121,11 @@ func (d Driver) admit(driving map[events.TaskID]bool) (admitted []state.Task) {
 	return admitted
 }
 
-func (d Driver) drive(ctx context.Context, task state.Task) {
-	if err := d.claim(ctx, task); err != nil {
-		d.Logger.Debug("not claimed", "task", task.ID, "error", err)
-		return
-	}
-	// The work goes on for as long as the task is active and this process's own.
-	work, stop := context.WithCancel(ctx)
-	over := make(chan state.Task, 1)
-	go func() {
-		defer stop()
-		latest, _ := d.Log.AwaitTask(ctx, task.ID, func(t state.Task) bool { // ctx is checked below
-			return !t.State.Active() || t.Part(d.side()).Worker != d.Worker
-		})
-		over <- latest
-	}()
-	if task.State.Active() {
-		d.perform(ctx, work, task)
-	}
-	if task = <-over; ctx.Err() == nil && !task.State.Active() && task.Part(d.side()).Open {
-		d.settle(ctx, task)
-	}
-}
-
-func (d Driver) claim(ctx context.Context, task state.Task) error {
-	switch {
-	case d.side() == events.MoverSide:
-		return d.record(ctx, events.Assigned{Task: task.Task, Worker: d.Worker})
-	case task.State.Active():
-		return d.record(ctx, events.Started{Task: task.Task, Worker: d.Worker})
-	}
-	return nil
-}
-
-func (d Driver) perform(ctx, work context.Context, task state.Task) {
-	result, err := guard(work, d, func(ctx context.Context) (events.Result, error) { return d.Role.Perform(ctx, task) })
-	end := events.Ended{Task: task.Task, State: events.Completed, Result: result}
-	switch {
-	case work.Err() != nil, err == nil && !task.EndedBy(d.side()):
-		return
-	case err != nil:
-		end.State, end.Error = events.Failed, events.AsError(err, failureCode(task.Noun))
-		d.Logger.Warn(string(task.Noun)+" failed", "id", task.ID, "error", err)
-	}
-	if err := d.record(ctx, end); events.CodeOf(err) == events.CodeInvalid {
-		// The result is too large for the bus, and the task must still end.
-		_ = d.record(ctx, state.Fail(task.Task, err, ""))
-	}
-}
-
-func failureCode(noun events.TaskKind) events.Code {
-	switch noun {
-	case events.TaskRestore, events.TaskDrill:
-		return events.CodeRestoreFailed
-	case events.TaskInspect, events.TaskRelease:
-		return events.CodeSnapshotFailed
-	default:
-		return events.CodeTransferFailed
-	}
-}
-
-func (d Driver) settle(ctx context.Context, task state.Task) {
-	warnings, err := guard(ctx, d, func(ctx context.Context) ([]string, error) { return d.Role.Settle(ctx, task) })
-	if ctx.Err() != nil {
-		return
-	}
-	if err != nil {
-		warnings = append(warnings, "could not clean up: "+err.Error())
-		d.Logger.Warn("could not clean up after "+string(task.Noun), "id", task.ID, "error", err)
-	}
-	if err := d.record(ctx, events.Settled{Task: task.Task, Side: d.side(), Warnings: warnings}); err != nil {
-		d.Logger.Debug("not settled", "task", task.ID, "error", err)
-	}
-}
-
-// guard runs work under the no-progress deadline, and gives up on it if it does
-// not stop when told to.
-func guard[T any](parent context.Context, d Driver, work func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := stall.Watch(parent, d.Limits.Stall.Duration)
-	defer cancel()
-	type outcome struct {
-		value T
-		err   error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		value, err := work(ctx)
-		done <- outcome{value, err}
-	}()
-
-	// A host may have a guest to thaw before anything else touches its source.
-	patience := d.Limits.Stall.Duration
-	if d.side() == events.MoverSide {
-		patience = hungLimit
-	}
-	var result outcome
-	select {
-	case result = <-done:
-	case <-ctx.Done():
-		select {
-		case result = <-done:
-		case <-time.After(patience):
-			result.err = ctx.Err()
-		}
-	}
-	if result.err != nil && ctx.Err() != nil {
-		result.err = context.Cause(ctx)
-	}
-	return result.value, result.err
-}
-
-// record adds a step to a task: a mover appends it, and a host reports it.
-func (d Driver) record(ctx context.Context, step events.TaskPayload) error {
-	if d.side() == events.MoverSide {
-		return d.Log.Execute(ctx, state.Record{Payload: step})
-	}
-	return d.Log.Report(ctx, d.Worker.Host, step)
+// foreign reports whether a task is another's. Only the catalog says when a claim
+// is void, but what an ended task left on a host is for whoever is there now.
+func (d Driver) foreign(task state.Task) bool {
+	part := task.Part(d.side())
+	return part.Claimed() && part.Worker != d.Worker && (task.State.Active() || d.side() == events.MoverSide)
 }
 
 // AwaitOther waits for the other side of a task, which has a deadline of its own.

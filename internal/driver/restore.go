@@ -39,7 +39,7 @@ func (r Restores) Perform(ctx context.Context, task state.Task) (events.Result, 
 		return events.Result{}, err
 	}
 	reading.plan = bus.Read(r.Log, func(s state.State) events.Plan { return s.Plan(task.ID) })
-	if reading.session, err = r.Staging.Begin(ctx, r.Bus, r.Worker.Host, task.ID, task.RepositoryID); err != nil {
+	if reading.session, err = r.Staging.Begin(ctx, r.Bus, task); err != nil {
 		return events.Result{}, err
 	}
 	defer reading.session.Close()
@@ -59,7 +59,7 @@ func (r Restores) Settle(ctx context.Context, task state.Task) (warnings []strin
 	if target, found := r.Targets[request.Point.Source.Kind]; found {
 		warnings, err = target.Discard(ctx, request)
 	}
-	return warnings, errors.Join(err, r.Staging.Purge(ctx, r.Worker.Host, task.ID))
+	return warnings, errors.Join(err, r.clearStaging(ctx, task.ID))
 }
 
 func (r Restores) unseal(sealed []byte) ([]age.Identity, error) {

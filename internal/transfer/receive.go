@@ -2,11 +2,10 @@ package transfer
 
 import (
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/synvault/synvault/internal/bus"
-	"github.com/synvault/synvault/internal/objectstore"
+	"github.com/synvault/synvault/internal/stall"
 )
 
 // fetch is a segment that has been asked for, and how that turns out.
@@ -77,9 +76,9 @@ func (r *receiver) openNext() error {
 	if err := <-next.outcome; err != nil {
 		return err
 	}
-	staged, err := r.session.staging.Store.Open(r.ctx, objectstore.Ref{Key: key(next.segment)}, 0, -1)
+	staged, err := stall.Persist(r.ctx, func() (io.ReadCloser, error) { return r.session.staging.open(r.ctx, next.segment) })
 	if err != nil {
-		return fmt.Errorf("read staging, which host and mover must share: %w", err)
+		return err
 	}
 	r.current, r.staged = next.segment, staged
 	r.keep = context.AfterFunc(r.ctx, func() { _ = staged.Close() })
@@ -92,5 +91,5 @@ func (r *receiver) finishCurrent() error {
 	}
 	r.staged = nil
 	defer r.window.leave()
-	return r.session.staging.Store.Remove(r.ctx, key(r.current))
+	return r.session.staging.remove(r.ctx, r.current)
 }

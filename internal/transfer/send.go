@@ -1,12 +1,15 @@
 package transfer
 
 import (
+	"bytes"
 	"context"
 	"io"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/digest"
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -16,6 +19,8 @@ type Sender struct {
 	session *Session
 	window  window
 	group   *errgroup.Group
+	// held is what has been read of the segment that is on its way to remote staging.
+	held bytes.Buffer
 }
 
 // Send calls send with a Sender, and returns when all that it sent is durable
@@ -77,7 +82,7 @@ func (s *Sender) stage(ctx context.Context, stream, index int, hashed *digest.Re
 	size, perPiece := int64(staging.Settings.SegmentSize), staging.Settings.SegmentsPerObject
 
 	segment, section := s.session.newSegment(stream), hashed.Limit(size)
-	if err := staging.Fill(ctx, segment, section); err != nil {
+	if err := s.fill(ctx, segment, section, hashed); err != nil {
 		return nil, err
 	}
 	segment.Piece, segment.Part = index/perPiece, index%perPiece
@@ -90,7 +95,28 @@ func (s *Sender) stage(ctx context.Context, stream, index int, hashed *digest.Re
 		}
 		close(done)
 		defer s.window.leave()
-		return staging.Store.Remove(ctx, key(segment))
+		return staging.remove(ctx, segment)
 	})
 	return done, nil
+}
+
+// fill stages a section of source. A source cannot be read twice, so what goes
+// over a link is also held in memory until it has arrived.
+func (s *Sender) fill(ctx context.Context, segment bus.Segment, section io.Reader, source *digest.Reader) error {
+	staging := s.session.staging
+	if !staging.remote() {
+		return staging.Fill(ctx, segment, section)
+	}
+	s.held.Reset()
+	s.held.Grow(int(staging.Settings.SegmentSize))
+	_, err := stall.Persist(ctx, func() (struct{}, error) {
+		err := staging.Fill(ctx, segment, io.MultiReader(bytes.NewReader(s.held.Bytes()), io.TeeReader(section, &s.held)))
+		if err != nil {
+			if failed := source.Wait(); failed != nil && failed != io.EOF {
+				err = events.AsError(failed, events.CodeTransferFailed)
+			}
+		}
+		return struct{}{}, err
+	})
+	return err
 }

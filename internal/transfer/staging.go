@@ -9,11 +9,16 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
 
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/config"
 	"github.com/synvault/synvault/internal/digest"
 	"github.com/synvault/synvault/internal/objectstore"
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -37,28 +42,69 @@ func (s Staging) Purge(ctx context.Context, host events.Host, task events.TaskID
 	return nil
 }
 
+// Tasks lists those of a host that have something staged.
+func (s Staging) Tasks(ctx context.Context, host events.Host) (tasks []events.TaskID, err error) {
+	for object, err := range s.Store.List(ctx, string(host)) {
+		if err != nil {
+			return nil, fmt.Errorf("list staging: %w", err)
+		}
+		// Only what synvault staged has a key of this form.
+		if parts := strings.Split(object.Key, "/"); len(parts) == 3 && uuid.Validate(parts[1]) == nil {
+			tasks = append(tasks, events.TaskID(parts[1]))
+		}
+	}
+	slices.Sort(tasks)
+	return slices.Compact(tasks), nil
+}
+
 // Fill stages a segment. One that is already there will do: it has the same bytes.
 func (s Staging) Fill(ctx context.Context, segment bus.Segment, r io.Reader) error {
-	_, err := s.Store.Create(ctx, key(segment), r)
+	if _, err := s.Store.Create(ctx, key(segment), r); !errors.Is(err, objectstore.ErrExists) {
+		return lasting(err)
+	}
+	return nil
+}
+
+// remote reports whether staging lies beyond a link that may go down.
+func (s Staging) remote() bool { return strings.HasPrefix(s.Settings.Location, "s3://") }
+
+// remove deletes a segment that has served its purpose.
+func (s Staging) remove(ctx context.Context, segment bus.Segment) error {
+	_, err := stall.Persist(ctx, func() (struct{}, error) { return struct{}{}, lasting(s.Store.Remove(ctx, key(segment))) })
+	return err
+}
+
+// lasting gives a code to the errors of staging that waiting will not cure.
+func lasting(err error) error {
 	switch {
+	case events.CodeOf(err) != "":
+		return err
 	case errors.Is(err, objectstore.ErrFull):
 		return events.Errorf(events.CodeTransferFailed,
 			"staging has no room; free some, or set staging.location or a smaller staging.segment_size: %w", err)
-	case errors.Is(err, objectstore.ErrExists):
-		return nil
+	case errors.Is(err, objectstore.ErrDenied):
+		return events.Errorf(events.CodeTransferFailed, "staging: %w", err)
 	}
 	return err
+}
+
+func (s Staging) open(ctx context.Context, segment bus.Segment) (io.ReadCloser, error) {
+	staged, err := s.Store.Open(ctx, objectstore.Ref{Key: key(segment)}, 0, -1)
+	if errors.Is(err, objectstore.ErrNotFound) {
+		return nil, events.Errorf(events.CodeTransferFailed,
+			"segment %s is not in staging; host and mover must have the same staging.location", key(segment))
+	} else if err != nil {
+		return nil, lasting(fmt.Errorf("read staging: %w", err))
+	}
+	return staged, nil
 }
 
 // Open reads a staged segment of a backup. The reader fails at its end unless
 // the bytes are those that the host wrote.
 func (s Staging) Open(ctx context.Context, segment bus.Segment) (io.ReadCloser, error) {
-	staged, err := s.Store.Open(ctx, objectstore.Ref{Key: key(segment)}, 0, -1)
-	if errors.Is(err, objectstore.ErrNotFound) {
-		return nil, events.Errorf(events.CodeTransferFailed,
-			"the mover does not find segment %s in staging; host and mover must have the same staging.location", key(segment))
-	} else if err != nil {
-		return nil, fmt.Errorf("read staging: %w", err)
+	staged, err := s.open(ctx, segment)
+	if err != nil {
+		return nil, err
 	}
 	return &checkedSegment{ReadCloser: staged, want: segment}, nil
 }

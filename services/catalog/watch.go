@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/synvault/synvault/internal/bus"
@@ -51,11 +50,24 @@ func (c *Catalog) judge(task state.Task, side events.Side) events.TaskPayload {
 	case task.Noun == events.TaskRelease || !pulse.SilentSince(task.RequestedAt):
 		return nil
 	}
-	willing := func(heartbeat bus.Heartbeat) bool { return part.For(part.Service, heartbeat.Worker) }
-	if slices.ContainsFunc(pulse.Offering(part.Service), willing) {
-		return nil
+	var able, drained bool
+	for _, heartbeat := range pulse.Offering(part.Service) {
+		if part.For(part.Service, heartbeat.Worker) {
+			may := side == events.HostSide || bus.Read(c.Log, func(s state.State) bool { return s.MayMove(heartbeat.Worker.Host, task) })
+			able, drained = able || may, drained || !may
+		}
 	}
-	return state.Fail(task.Task, events.Errorf(events.CodeUnavailable, "no %s is running (host: %s)", part.Service, part.Host), "")
+	switch {
+	case able:
+		return nil
+	case drained:
+		return unavailable(task, "every mover that could do this is on a drained host; see `synvault host list`")
+	}
+	return unavailable(task, "no %s is running (host: %s)", part.Service, part.Host)
+}
+
+func unavailable(task state.Task, format string, args ...any) events.Ended {
+	return state.Fail(task.Task, events.Errorf(events.CodeUnavailable, format, args...), "")
 }
 
 func interruption(task state.Task, format string, args ...any) events.Ended {

@@ -11,6 +11,7 @@ import (
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/driver"
 	"github.com/synvault/synvault/internal/seal"
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -44,9 +45,13 @@ func (m *Mover) Perform(ctx context.Context, task state.Task) (events.Result, er
 		return m.attach(ctx, request)
 	case events.ProbeRequested:
 		return m.probe(ctx, request)
+	case events.RestoreRequested:
+		if task.Prepared {
+			return events.Result{}, nil // only its segments remain
+		}
 	}
 
-	repo, err := m.open(ctx, task.RepositoryID)
+	repo, err := m.openFor(ctx, task)
 	if err != nil {
 		return events.Result{}, err
 	}
@@ -70,16 +75,45 @@ func (m *Mover) Perform(ctx context.Context, task state.Task) (events.Result, er
 	return events.Result{}, events.Errorf(events.CodeInternal, "a mover has no part in a %s", task.Noun)
 }
 
+// openFor opens a task's repository. A run that is under way waits for it.
+func (m *Mover) openFor(ctx context.Context, task state.Task) (opened, error) {
+	if !task.Prepared {
+		return m.open(ctx, task.RepositoryID)
+	}
+	return stall.Persist(ctx, func() (opened, error) {
+		repo, err := m.open(ctx, task.RepositoryID)
+		return repo, outage(err)
+	})
+}
+
 // Settle removes what a task left behind and asks for whatever follows from it.
 func (m *Mover) Settle(ctx context.Context, task state.Task) ([]string, error) {
 	if task.Noun == events.TaskRestore {
 		return nil, m.Log.Execute(ctx, state.RetryRestore{Failed: task.ID, ID: events.NewTaskID()})
 	}
 	err := m.sweepIfNeeded(ctx, task.RepositoryID, task.JobID)
+	switch {
+	case task.Run.Sealed:
+		err = errors.Join(err, m.tidy(ctx, task))
+	case task.Noun == events.TaskRun && task.State == events.Interrupted:
+		// Its host may never come back to do this.
+		err = errors.Join(err, m.Staging.Purge(ctx, task.OnHost.Host, task.ID))
+	}
 	if task.State == events.Completed {
 		err = errors.Join(err, m.followUp(ctx, task))
 	}
 	return nil, err
+}
+
+// tidy discards the uploads that the log never heard of, because the mover that
+// began one died or lost the store's answer.
+func (m *Mover) tidy(ctx context.Context, run state.Task) error {
+	repo, err := m.open(ctx, run.RepositoryID)
+	if err != nil {
+		return err
+	}
+	defer repo.release()
+	return repo.Tidy(ctx, run.JobID, run.ID)
 }
 
 // followUp asks for the copies and prunes that a job's new points call for.
@@ -102,6 +136,7 @@ func (m *Mover) followUp(ctx context.Context, task state.Task) error {
 	return err
 }
 
+// record adds a step to a task that this mover holds.
 func (m *Mover) record(ctx context.Context, step events.TaskPayload) error {
-	return m.Log.Execute(ctx, state.Record{Payload: step})
+	return m.Log.Execute(ctx, state.MoverStep{Worker: m.Worker, Payload: step})
 }

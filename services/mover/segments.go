@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/objectstore"
@@ -15,61 +12,16 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
-const (
-	// lanes is how many segments of one repository a mover takes at once. Each
-	// repository has its own, so one that hangs stalls no other.
-	lanes = 4
-	// movingEvery is how often a mover says that a segment is still moving.
-	movingEvery = time.Second
-)
-
-// serveSegments keeps lanes open for each repository that this host may open.
-func (m *Mover) serveSegments(ctx context.Context) error {
-	serving := map[events.RepositoryID]context.CancelFunc{}
-	for {
-		changed := m.Log.Changed()
-		wanted := map[events.RepositoryID]bool{}
-		for _, repository := range bus.Read(m.Log, state.State.Repositories) {
-			wanted[repository.ID] = state.ServedBy(repository.Host, m.Worker.Host)
-			if wanted[repository.ID] && serving[repository.ID] == nil {
-				serving[repository.ID] = m.openLanes(ctx, repository.ID)
-			}
-		}
-		for id, stop := range serving {
-			if !wanted[id] {
-				stop()
-				delete(serving, id)
-			}
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil // a lane may be stuck in a system call, so none is waited for
-		}
-	}
-}
-
-func (m *Mover) openLanes(ctx context.Context, id events.RepositoryID) (stop context.CancelFunc) {
-	ctx, stop = context.WithCancel(ctx)
-	move := func(ctx context.Context, segment bus.Segment, moving func()) error {
-		return m.move(ctx, id, segment, moving)
-	}
-	for range lanes {
-		go m.Bus.ServeSegments(ctx, id, move)
-	}
-	return stop
-}
-
 // move moves one segment. All that it takes from the host's message is which
 // part of which of that host's own active tasks is meant.
-func (m *Mover) move(ctx context.Context, id events.RepositoryID, segment bus.Segment, moving func()) error {
-	task, settings, err := m.taskOf(ctx, id, segment)
+func (m *Mover) move(ctx context.Context, queue bus.Queue, segment bus.Segment, moving func(n int)) error {
+	task, settings, err := m.taskOf(ctx, queue, segment)
 	if err != nil {
 		return err
 	}
 	repo, err := m.stores.open(ctx, settings)
 	if err != nil {
-		return err
+		return outage(err) // the mover that prepared the task could open it
 	}
 	defer repo.release()
 
@@ -80,23 +32,25 @@ func (m *Mover) move(ctx context.Context, id events.RepositoryID, segment bus.Se
 		defer stop()
 		_, _ = m.Log.AwaitTask(work, task.ID, func(t state.Task) bool { return !t.State.Active() })
 	}()
-	pace := rate.Sometimes{Interval: movingEvery}
-	watch := func(r io.Reader) io.Reader { return stall.Reader(work, r, func(int) { pace.Do(moving) }) }
+	watch := func(r io.Reader) io.Reader { return stall.Reader(work, r, moving) }
 
 	if task.Noun == events.TaskRun {
 		err = m.upload(work, repo, task, segment, watch)
 	} else {
 		err = m.fetch(work, repo, task, segment, watch)
 	}
-	return errors.Join(repo.lasting(err), m.tidyIfLate(ctx, repo, task))
+	if err = repo.lasting(err); work.Err() != nil {
+		err = outage(err) // that this mover stalled does not mean that all will
+	}
+	return errors.Join(err, m.tidyIfLate(ctx, repo, task))
 }
 
-func (m *Mover) taskOf(ctx context.Context, id events.RepositoryID, segment bus.Segment) (task state.Task, settings events.Repository, err error) {
+func (m *Mover) taskOf(ctx context.Context, queue bus.Queue, segment bus.Segment) (task state.Task, settings events.Repository, err error) {
 	valid := func(s state.State) bool {
 		task, _ = s.Task(segment.Task)
-		known, _ := s.Repository(id)
+		known, _ := s.Repository(queue.Repository)
 		settings = known.Repository
-		return task.State == events.Running && task.Noun.Transfers() && task.OnHost.Host == segment.Host && task.RepositoryID == id
+		return task.State == events.Running && task.OnHost.Host == segment.Host && bus.QueueOf(task) == queue
 	}
 	if bus.Read(m.Log, valid) {
 		return task, settings, nil
@@ -150,11 +104,17 @@ func (m *Mover) openUpload(ctx context.Context, repo opened, task state.Task, se
 	if err != nil {
 		return upload, err
 	}
-	if err := m.record(ctx, events.UploadOpened{Task: task.Task, Stream: segment.Stream, Piece: segment.Piece, Upload: begun.ID}); err != nil {
-		return upload, err
+	err = m.Log.Execute(ctx, state.Record{Payload: events.UploadOpened{Task: task.Task, Stream: segment.Stream, Piece: segment.Piece, Upload: begun.ID}})
+	m.Log.View(func(s state.State) {
+		task, _ = s.Task(task.ID)
+		upload, _ = s.Upload(task.ID, segment.Stream)
+	})
+	// While the log has picked none, it may yet pick this one.
+	if picked := upload.IDs[segment.Piece]; picked != begun.ID && (picked != "" || upload.Sent() || !task.State.Active()) {
+		err = errors.Join(err, repo.Store.Abort(ctx, begun))
 	}
-	if upload, err = bus.Query(m.Log, current); err == nil && upload.IDs[segment.Piece] != begun.ID {
-		err = repo.Store.Abort(ctx, begun)
+	if err == nil && !task.State.Active() {
+		err = events.Errorf(events.CodeInvalidTransition, "the run has ended")
 	}
 	return upload, err
 }
@@ -170,6 +130,12 @@ func (m *Mover) fetch(ctx context.Context, repo opened, task state.Task, segment
 
 // tidyIfLate removes what a segment may have made after its task was cleaned up.
 func (m *Mover) tidyIfLate(ctx context.Context, repo opened, task state.Task) error {
+	// In a run only opening an upload makes anything, and that has read the log.
+	if task.Noun != events.TaskRun {
+		if err := m.Log.CatchUp(ctx); err != nil {
+			return err
+		}
+	}
 	task, err := bus.Query(m.Log, func(s state.State) (state.Task, error) { return s.Task(task.ID) })
 	switch {
 	case err != nil || task.State.Active() || task.Run.Sealed:
@@ -178,4 +144,12 @@ func (m *Mover) tidyIfLate(ctx context.Context, repo opened, task state.Task) er
 		return m.removeLeftover(ctx, repo, state.Leftover{JobID: task.JobID, RunID: task.ID})
 	}
 	return m.Staging.Purge(ctx, task.OnHost.Host, task.ID)
+}
+
+// outage returns an error without its code, so that it is waited out.
+func outage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(err.Error())
 }
