@@ -28,19 +28,26 @@ type survey struct {
 }
 
 // revision changes when a job's settings or points do, and when a repository
-// goes away or comes back.
+// is scanned, goes away or comes back.
 type revision struct {
-	updated, sequence int64
-	unusable, away    int
+	updated, sequence, scanned int64
+	unusable, away             int
 }
 
 // upkeep returns the work on stored points that is due.
 func (a *Agenda) upkeep(s state.State, jobs []state.Job, now time.Time) []state.Command {
 	var commands []state.Command
 	ours, budget := s.Installation().ID, surveyPoints
-	away := len(slices.DeleteFunc(s.Repositories(), func(r state.Repository) bool { return r.Problem == "" }))
+	var current revision
+	for _, repository := range s.Repositories() {
+		current.scanned = max(current.scanned, repository.ScannedAt.UnixMicro())
+		if repository.Problem != "" {
+			current.away++
+		}
+	}
 	for _, job := range jobs {
-		last, current := a.surveys[job.ID], revision{job.UpdatedAt.UnixNano(), job.Sequence, job.Unusable, away}
+		current.updated, current.sequence, current.unusable = job.UpdatedAt.UnixMicro(), job.Sequence, job.Unusable
+		last := a.surveys[job.ID]
 		fresh := last.of == current && !schedule.Passed(surveyEvery, last.at, now)
 		if fresh || budget <= 0 || job.Points == 0 || job.Installation != ours || job.Running() {
 			continue

@@ -1,6 +1,7 @@
 package agenda_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -91,6 +92,21 @@ func TestTheCopyCatchesUpAndRepairsDamage(t *testing.T) {
 	repair := only(t, watch[events.CopyRequested](r, time.Minute))
 	assert.Equal(t, statetest.Second, repair.From)
 	assert.Equal(t, []events.TaskID{id}, repair.Points)
+}
+
+func TestACopyThatMissedItsDiskIsTriedAgainAfterTheNextScan(t *testing.T) {
+	r := newRig(t)
+	r.BackUp(r.AddJob("web", "", func(j *events.Job) {
+		j.Copy = &events.CopyPolicy{RepositoryID: statetest.Second, Retention: j.Retention}
+	}))
+	missed := events.Task{ID: only(t, watch[events.CopyRequested](r, 2*time.Minute)).ID, Noun: events.TaskCopy}
+	r.Record(state.Fail(missed, errors.New("unplugged"), events.CodeRepositoryUnavailable))
+	assert.Empty(t, watch[events.CopyRequested](r, 2*time.Minute))
+
+	scan := events.Request{ID: events.NewTaskID(), RepositoryID: statetest.Second}
+	r.Do(state.ScanRepository{Request: scan})
+	r.Complete(scan.ID)
+	assert.Len(t, watch[events.CopyRequested](r, time.Minute), 1)
 }
 
 func TestTheNewestPointIsDrilledEveryPeriod(t *testing.T) {
