@@ -47,7 +47,6 @@ func rewrite(ctx context.Context, path string, pageSize int64) error {
 		return err
 	}
 	fresh := path + ".new"
-	defer os.Remove(fresh)
 	err = With(path, func(db DB) error {
 		_, err := db.ExecContext(ctx, fmt.Sprintf("PRAGMA page_size = %d; VACUUM INTO ?", pageSize), URI(fresh, "rwc"))
 		return err

@@ -136,9 +136,9 @@ func (h httpAPI) send(request *http.Request, node *url.URL) (io.ReadCloser, erro
 	case http.StatusUnauthorized:
 		return nil, errUnauthorized
 	case http.StatusMovedPermanently:
-		return nil, notLeader{leader: redirected(response, node)}
+		return nil, notLeaderError{leader: redirected(response, node)}
 	case http.StatusServiceUnavailable:
-		return nil, notLeader{}
+		return nil, notLeaderError{}
 	}
 	complaint, _ := io.ReadAll(io.LimitReader(response.Body, maxComplaintBytes)) // the status will do
 	return nil, cmp.Or(reported(string(complaint)), error(failure(response.Status)))

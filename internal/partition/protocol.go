@@ -49,13 +49,13 @@ func (f failure) mentions(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(string(f), phrase) })
 }
 
-// notLeader is a node's word that it does not lead, or that nobody does.
-type notLeader struct {
+// notLeaderError is a node's word that it does not lead, or that nobody does.
+type notLeaderError struct {
 	// leader is nil unless the node said who does.
 	leader *url.URL
 }
 
-func (notLeader) Error() string { return "it is not the leader" }
+func (notLeaderError) Error() string { return "it is not the leader" }
 
 // reported classifies the text of an error from rqlite, which has no codes.
 func reported(text string) error {
@@ -66,7 +66,7 @@ func reported(text string) error {
 	case said == "unauthorized":
 		return errUnauthorized
 	case said.mentions("not leader", "leader not found", "leadership", "store not ready", "store not open"):
-		return notLeader{}
+		return notLeaderError{}
 	}
 	return said
 }

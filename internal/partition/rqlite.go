@@ -149,7 +149,7 @@ func (r *rqlite) findLeader(ctx context.Context) (*url.URL, error) {
 // probe returns the node if it leads, or the leader that it names if that does.
 func (r *rqlite) probe(ctx context.Context, node *url.URL) (*url.URL, error) {
 	_, err := r.protocol.query(ctx, node, strong, probeQuery)
-	if hint, ok := errors.AsType[notLeader](err); ok && hint.leader != nil && !r.lists(hint.leader) {
+	if hint, ok := errors.AsType[notLeaderError](err); ok && hint.leader != nil && !r.lists(hint.leader) {
 		node = hint.leader
 		_, err = r.protocol.query(ctx, node, strong, probeQuery)
 	}

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/synvault/synvault/internal/dbimage"
 	"github.com/synvault/synvault/pkg/events"
@@ -35,7 +34,6 @@ type subscription struct {
 // subscription waits for. There may be millions, so they are sorted on disk.
 func rebuildPointers(ctx context.Context, images []string, repairs *events.Repairs) error {
 	scratch := images[0] + ".subscriptions"
-	defer os.Remove(scratch)
 	return dbimage.With(scratch, func(waiting dbimage.DB) error {
 		if err := collectSubscriptions(ctx, images, waiting, scratch); err != nil {
 			return err
@@ -65,7 +63,8 @@ func rebuildPointers(ctx context.Context, images []string, repairs *events.Repai
 
 // collectSubscriptions gathers the active subscriptions and drops all pointers.
 func collectSubscriptions(ctx context.Context, images []string, waiting dbimage.DB, scratch string) error {
-	_, err := waiting.ExecContext(ctx, `CREATE TABLE waiting (name TEXT, correlation_key TEXT, created_at INTEGER, key INTEGER,
+	_, err := waiting.ExecContext(ctx, `DROP TABLE IF EXISTS waiting;
+		CREATE TABLE waiting (name TEXT, correlation_key TEXT, created_at INTEGER, key INTEGER,
 		PRIMARY KEY (name, correlation_key, created_at DESC, key DESC)) WITHOUT ROWID`)
 	if err != nil {
 		return err

@@ -194,6 +194,11 @@ func (w *world) rows() string {
 	return strings.NewReplacer("[", "", "]", "").Replace(fmt.Sprint(w.column("SELECT CAST(count(*) AS TEXT) FROM t")))
 }
 
+type problem struct {
+	Code    events.Code
+	Message string
+}
+
 type head struct {
 	StatusCode int
 	Header     http.Header
@@ -226,14 +231,14 @@ func (w *world) restore(query string, archive []byte) (report events.ClusterRepo
 }
 
 // fails makes a request that must fail, and returns the error.
-func (w *world) fails(status int, request string, body []byte) *events.Error {
+func (w *world) fails(status int, request string, body []byte) problem {
 	w.t.Helper()
 	method, target, _ := strings.Cut(request, " ")
 	response, answer := w.send(method, "/v1/cluster/"+target, body)
 	require.Equal(w.t, status, response.StatusCode, "%.300s", answer)
-	var failure events.Error
+	var failure problem
 	require.NoError(w.t, json.Unmarshal(answer, &failure))
-	return &failure
+	return failure
 }
 
 // refused makes a restore that must be refused, and returns the reason.
