@@ -185,6 +185,7 @@ func TestACrashDuringTheSecondLoadLeavesTheFlagUp(t *testing.T) {
 	assert.Equal(t, http.StatusServiceUnavailable, through("/db/execute").Status)
 	assert.Equal(t, http.StatusOK, through("/db/query").Status)
 	assert.Contains(t, h.Fail("backup", "cluster:orders", "--to", h.Path("vault")), "being restored")
+	assert.Contains(t, h.Try("status").Stdout, flag.Undo())
 	assert.Contains(t, h.Fail("cluster", "resume", "orders"), flag.Undo())
 
 	assert.Contains(t, h.Run(command...), flag.Undo())

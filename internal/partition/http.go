@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/synvault/synvault/internal/dbimage"
 )
@@ -30,6 +31,7 @@ func newHTTPAPI(config *tls.Config) httpAPI {
 	return httpAPI{&http.Client{
 		Transport: &http.Transport{
 			DialContext: dial, TLSClientConfig: config, DisableKeepAlives: true, DisableCompression: true,
+			ExpectContinueTimeout: time.Second,
 		},
 		// Following a 301 would turn a POST into a GET.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -107,6 +109,8 @@ func (h httpAPI) post(ctx context.Context, node *url.URL, path, query, contentTy
 	// With a length, a server can tell a broken upload from a whole one.
 	request.ContentLength = body.Size()
 	request.Header.Set("Content-Type", contentType)
+	// A refusal that came in mid-upload would be lost in a reset connection.
+	request.Header.Set("Expect", "100-continue")
 	response, err := h.send(request, node)
 	if err != nil {
 		return reply{}, err

@@ -3,6 +3,7 @@ package partition_test
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -193,6 +194,20 @@ func TestHTTPSChecksTheCertificate(t *testing.T) {
 	authorities := x509.NewCertPool()
 	authorities.AddCert(server.Certificate())
 	assert.Equal(t, "5", fetchedRows(t, open(t, nodes, partition.Options{Patience: pt.Patience, TLS: &tls.Config{RootCAs: authorities}})))
+}
+
+func TestALoginThatMayNotLoadIsToldSo(t *testing.T) {
+	node := pt.NewStandIn(t).Handler(1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/db/load" {
+			r.SetBasicAuth(pt.User, pt.Password)
+		}
+		node.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	large := pt.Image(t, pt.Rows(1))
+	require.NoError(t, os.Truncate(large, 64<<20))
+	assert.ErrorContains(t, open(t, []config.Node{config.Node(server.URL)}, patient).Load(t.Context(), large), "refused the login")
 }
 
 func TestZenBPMRoutesByPartition(t *testing.T) {

@@ -85,7 +85,8 @@ func (r *restore) prepare(ctx context.Context, unpack unpacker) error {
 	}
 	var found survey
 	if !r.drill {
-		if err := r.partitions.ready(ctx); err != nil {
+		// A partition that cannot be watched should say so while it still serves.
+		if _, err := r.watch(ctx); err != nil {
 			return err
 		}
 		if found, err = r.survey(ctx); err != nil {

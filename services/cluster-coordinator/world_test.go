@@ -70,8 +70,7 @@ func startLog(t *testing.T) *bus.Log {
 	b, err := bus.Open(config.Default().Bus, filepath.Join(dir, "log"), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(b.Close)
-	require.NoError(t, b.Declare(t.Context(), 1))
-	log, err := b.OpenLog(t.Context(), filepath.Join(dir, "catalog"), bus.WholeLog)
+	log, err := b.OpenLog(t.Context(), filepath.Join(dir, "catalog"))
 	require.NoError(t, err)
 	var following sync.WaitGroup
 	following.Go(func() { _ = log.Follow(t.Context()) })

@@ -38,7 +38,7 @@ func TestStandInAnswersAsRqliteDoes(t *testing.T) {
 			leader, follower := nodes[lead], nodes[(lead+1)%len(nodes)]
 			_, leaderHost, _ := strings.Cut(string(leader), "@")
 			stranger := config.Node("http://" + leaderHost)
-			assert.Equal(t, string(stranger)+"/db/load?redirect", send(follower, "POST /db/load?redirect", image).Location)
+			assert.Equal(t, string(stranger)+"/db/load?redirect", send(follower, "POST /db/load?redirect", "").Location)
 
 			for i, exchange := range []struct {
 				node          config.Node
