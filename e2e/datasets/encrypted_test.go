@@ -4,12 +4,14 @@ package datasets
 
 import (
 	"bytes"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/e2e/labtest"
+	"github.com/synvault/synvault/pkg/events"
 )
 
 const (
@@ -61,4 +63,22 @@ func TestPlainDatasetBeneathAnEncryptedOne(t *testing.T) {
 	name, _ := j.restore(p)
 	labtest.Sh(t, `zfs load-key -L file:///$1/key $2; zfs mount $2; zfs mount $2/plain`, pool, name)
 	assert.Equal(t, j.fingerprint(), labtest.Fingerprint(t, name))
+}
+
+func TestPoolThatIsEncryptedFromItsRoot(t *testing.T) {
+	plain, _ := newJob(t, `zfs create $1/vm; echo one >/$1/vm/file`)
+	key := t.TempDir() + "/key"
+	require.NoError(t, os.WriteFile(key, []byte(oldKey), 0o600))
+	pool := labtest.Pool(t, "-O", "encryption=on", "-O", "keyformat=hex", "-O", "keylocation=file://"+key)
+
+	result, err := plain.attempt(plain.restoring(plain.backup(), events.Destination{Pool: pool, Name: "vm"}))
+	require.NoError(t, err)
+	assert.Empty(t, result.Warnings)
+	assert.Equal(t, pool, labtest.Property(t, pool+"/vm", "encryptionroot"), "a plain point takes on the pool's key")
+
+	j := jobOf(t, pool+"/vm")
+	name, warnings := j.restore(j.backup())
+	assert.Contains(t, warnings, "the key that "+pool+" (hex) had")
+	labtest.Sh(t, `zfs load-key -L file://$2 $1; zfs mount $1`, name, key)
+	assert.Equal(t, plain.fingerprint(), labtest.Fingerprint(t, name))
 }

@@ -5,6 +5,7 @@ package datasets
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -41,6 +42,7 @@ func TestChainThroughOneServer(t *testing.T) {
 
 	// These follow one another, and the last two change the job.
 	c.step(t, "each point restores to another pool", c.eachPointRestores)
+	c.step(t, "the manual's recipe restores by hand", c.recipeRestores)
 	c.step(t, "a drill leaves nothing", c.drillLeavesNothing)
 	c.step(t, "a run that fails or is cancelled keeps the anchor", c.failureKeepsTheAnchor)
 	c.step(t, "damage is named and leaves nothing", c.damageIsNamed)
@@ -84,6 +86,26 @@ func (c chain) eachPointRestores(t *testing.T) {
 	assert.Equal(t, "01-boot.zfs", filepath.Base(harness.StreamFile(t, c.repository, c.points[0], 1)))
 }
 
+func (c chain) recipeRestores(t *testing.T) {
+	page, err := os.ReadFile("../../docs/format.md")
+	require.NoError(t, err)
+	recipe := regexp.MustCompile("(?s)## Restoring by hand.*?```sh\nJOB=.*?\nRUNS=.*?\nTARGET=.*?\n(.*?)```").FindSubmatch(page)
+	require.NotNil(t, recipe)
+
+	var runs []string
+	for _, point := range c.points {
+		runs = append(runs, string(point.ID))
+	}
+	target := c.spare + "/by-hand"
+	labtest.Run(t, "env", "JOB="+c.jobFolder(), "RUNS="+strings.Join(runs, " "), "TARGET="+target, "sh", "-c", string(recipe[1]))
+	labtest.Run(t, "zfs", "mount", target)
+	assert.Equal(t, c.want[2], labtest.Fingerprint(t, target))
+}
+
+func (c chain) jobFolder() string {
+	return filepath.Join(c.repository, "synvirt", "v1", string(c.points[0].JobID))
+}
+
 func (c chain) drillLeavesNothing(t *testing.T) {
 	before := contents(t, c.spare)
 	drill := c.task("drill", string(c.points[0].ID), "--pool", c.spare)
@@ -115,7 +137,7 @@ func (c chain) damageIsNamed(t *testing.T) {
 	before := contents(t, c.spare)
 	mustFail := func(point app.RestorePoint, file string) {
 		t.Helper()
-		file = strings.TrimPrefix(file, filepath.Join(c.repository, "synvirt", "v1", string(point.JobID))+"/")
+		file = strings.TrimPrefix(file, c.jobFolder()+"/")
 		assert.Contains(t, c.Fail("restore", string(point.ID), "--pool", c.spare), file)
 		assert.Contains(t, c.Fail("verify", string(point.ID)), file)
 		assert.Equal(t, before, contents(t, c.spare))
@@ -162,7 +184,7 @@ func TestEncryptedDatasetWithABookmarkAnchor(t *testing.T) {
 	require.NotEmpty(t, files)
 	for _, file := range append(files, harness.Files(t, r.State())...) {
 		content, _ := os.ReadFile(file) // the server's own files come and go
-		assert.False(t, strings.Contains(string(content), marker), file)
+		assert.Zero(t, strings.Count(string(content), marker), file)
 	}
 
 	name := r.task("restore", "secret").Restored.Name

@@ -2,77 +2,53 @@ package zfs
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"slices"
 
 	"github.com/synvault/synvault/pkg/events"
+	"github.com/synvault/synvault/pkg/sendstream"
 )
 
-// A send stream is a series of records of one size, some followed by a
-// payload, in the sender's byte order. The first is BEGIN and the last END.
-const (
-	recordBytes = 312
-	streamMagic = 0x2f5bacbac
-	beginRecord = 0
-	endRecord   = 5
-	// singleStream is the kind that holds one snapshot and no properties.
-	singleStream = 1
+const recordBytes = sendstream.RecordBytes
 
-	magicAt, versionAt, guidAt, fromGUIDAt = 8, 16, 40, 48
-)
-
-// streamFeatures are the flags of a BEGIN record that a pool feature must match.
-var streamFeatures = []struct {
-	bit     uint
-	feature string
-}{
-	{16, "embedded_data"}, {17, "lz4_compress"}, {19, "large_blocks"}, {23, "large_dnode"},
-	{24, "encryption"}, {25, "zstd_compress"}, {28, "longname"}, {29, "large_microzap"},
+// poolFeatures names the pool feature behind each of a stream's.
+var poolFeatures = map[sendstream.Features]string{
+	sendstream.EmbeddedData:  "embedded_data",
+	sendstream.Encrypted:     "encryption",
+	sendstream.LargeBlocks:   "large_blocks",
+	sendstream.LargeDnodes:   "large_dnode",
+	sendstream.LargeMicrozap: "large_microzap",
+	sendstream.LongNames:     "longname",
+	sendstream.LZ4Blocks:     "lz4_compress",
+	sendstream.ZstdBlocks:    "zstd_compress",
 }
 
-// Header is what a stream says about itself.
-type Header struct {
-	// GUID is that of the snapshot, and FromGUID that of the base or "".
-	GUID, FromGUID string
-	// Features are those that a pool needs to receive the stream.
-	Features []string
+// FeaturesFor returns those that a pool needs to receive a stream.
+func FeaturesFor(header sendstream.Header) []string {
+	var needed []string
+	for flag, feature := range poolFeatures {
+		if header.Features&flag != 0 {
+			needed = append(needed, feature)
+		}
+	}
+	slices.Sort(needed)
+	return needed
 }
 
 // ReadHeader returns a stream's header, and a reader of the whole stream. It
 // refuses what zfs send makes with -p or -R, which could set any property.
-func ReadHeader(stream io.Reader) (Header, io.Reader, error) {
-	record := make([]byte, recordBytes)
-	if _, err := io.ReadFull(stream, record); err != nil {
-		return Header{}, nil, fmt.Errorf("read the start of the stream: %w", err)
+func ReadHeader(stream io.Reader) (sendstream.Header, io.Reader, error) {
+	var record [recordBytes]byte
+	if _, err := io.ReadFull(stream, record[:]); err != nil {
+		return sendstream.Header{}, nil, fmt.Errorf("read the start of the stream: %w", err)
 	}
-	order, err := byteOrder(record)
+	header, err := sendstream.ParseHeader(&record)
 	if err != nil {
-		return Header{}, nil, err
+		return sendstream.Header{}, nil, events.AsError(err, events.CodeDamaged)
 	}
-	header := Header{GUID: strconv.FormatUint(order.Uint64(record[guidAt:]), 10)}
-	if from := order.Uint64(record[fromGUIDAt:]); from != 0 {
-		header.FromGUID = strconv.FormatUint(from, 10)
-	}
-	flags := order.Uint64(record[versionAt:]) >> 2
-	for _, known := range streamFeatures {
-		if flags&(1<<known.bit) != 0 {
-			header.Features = append(header.Features, known.feature)
-		}
-	}
-	return header, io.MultiReader(bytes.NewReader(record), stream), nil
-}
-
-func byteOrder(begin []byte) (binary.ByteOrder, error) {
-	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if order.Uint32(begin) == beginRecord && order.Uint64(begin[magicAt:]) == streamMagic &&
-			order.Uint64(begin[versionAt:])&3 == singleStream {
-			return order, nil
-		}
-	}
-	return nil, events.Errorf(events.CodeDamaged, "this is not the send stream of a single snapshot")
+	return header, io.MultiReader(bytes.NewReader(record[:]), stream), nil
 }
 
 // wholeStream turns the end of a stream that was cut short into an error.
@@ -101,7 +77,6 @@ func (s *wholeStream) Read(p []byte) (int, error) {
 
 // closed reports whether the last record ends the snapshot that the first began.
 func (s *wholeStream) closed() bool {
-	order, err := byteOrder(s.first[:])
-	return err == nil && s.length >= 2*recordBytes && order.Uint32(s.last[:]) == endRecord &&
-		order.Uint64(s.last[guidAt:]) == order.Uint64(s.first[guidAt:])
+	header, err := sendstream.ParseHeader(&s.first)
+	return err == nil && s.length >= 2*recordBytes && header.EndsWith(&s.last)
 }

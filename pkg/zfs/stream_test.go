@@ -64,10 +64,10 @@ func TestReadHeader(t *testing.T) {
 		stream := makeStream(order, 1|(1<<19|1<<22|1<<25)<<2, []byte("data"))
 		header, whole, err := ReadHeader(bytes.NewReader(stream))
 		require.NoError(t, err)
-		assert.Equal(t, Header{GUID: "9223372036854775815", Features: []string{"large_blocks", "zstd_compress"}}, header)
+		assert.Equal(t, []string{"large_blocks", "zstd_compress"}, FeaturesFor(header))
 		assert.NoError(t, iotest.TestReader(whole, stream))
 	}
 
 	_, _, err := ReadHeader(bytes.NewReader(makeStream(binary.LittleEndian, 2, nil)))
-	assert.ErrorContains(t, err, "not the send stream of a single snapshot")
+	assert.ErrorContains(t, err, "not the stream of a single snapshot")
 }

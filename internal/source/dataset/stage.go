@@ -153,10 +153,10 @@ func (s *Staged) checkHeader(link events.Link, stream io.Reader) (io.Reader, err
 	if err != nil {
 		return nil, err
 	}
-	if header.GUID != link.Stream.GUID || header.FromGUID != link.Stream.FromGUID {
+	if header.GUID.String() != link.Stream.GUID || header.FromGUID.String() != link.Stream.FromGUID {
 		return nil, events.Errorf(events.CodeDamaged, "it holds another snapshot than its manifest says")
 	}
-	return stream, checkFeatures(link.Stream.Dataset, header.Features, zfs.Pool(s.root), s.features)
+	return stream, checkFeatures(link.Stream.Dataset, zfs.FeaturesFor(header), zfs.Pool(s.root), s.features)
 }
 
 // dropSnapshots destroys the received snapshots, and none of spare.
