@@ -40,3 +40,19 @@ func (f sparseFile) overwrite(offset, length int64) error {
 	}
 	return nil
 }
+
+// keptFile is one that will be synced when it is whole. An image can be many
+// times the size of its streams, so the disk starts on it meanwhile.
+type keptFile struct {
+	sparseFile
+	dirty int
+}
+
+func (f *keptFile) WriteAt(p []byte, offset int64) (int, error) {
+	const flushBytes = 8 << 20
+	if f.dirty += len(p); f.dirty > flushBytes {
+		f.dirty = 0
+		_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE) // a hint; the final sync reports any failure
+	}
+	return f.sparseFile.WriteAt(p, offset)
+}
