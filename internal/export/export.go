@@ -7,6 +7,7 @@ package export
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -26,7 +27,9 @@ func Streams(ctx context.Context, restore source.Restore, w io.Writer) error {
 	for _, link := range chain {
 		err := restore.Read(ctx, link, func(stream io.Reader) error {
 			var begin [sendstream.RecordBytes]byte
-			if _, err := io.ReadFull(stream, begin[:]); err != nil {
+			if _, err := io.ReadFull(stream, begin[:]); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+				return explain(fmt.Errorf("%w: %s stops before its first record", sendstream.ErrDamaged, link.Stream.File))
+			} else if err != nil {
 				return err
 			}
 			header, err := sendstream.ParseHeader(&begin)

@@ -56,7 +56,7 @@ func extract(ctx context.Context, restore source.Restore, disk sendstream.Disk) 
 		cancel()
 	}
 	streams.CloseWithError(explain(err))
-	if cause := <-fed; cause != nil && mayBeRot(err) {
+	if cause := <-fed; cause != nil && (err == nil || mayBeRot(err)) {
 		return image, cause
 	}
 	return image, explain(err)

@@ -54,6 +54,19 @@ func TestNoByteOfAnImageLeavesBeforeTheLastDigestHasPassed(t *testing.T) {
 	assert.Zero(t, client.Len())
 }
 
+func TestAnEmptyIncrementalIsNotTheEndOfTheChain(t *testing.T) {
+	restore := restoreOf(t, func(_ context.Context, consumed error) error { return consumed })
+	readFull := restore.Read
+	restore.Plan.Chains[0] = append(restore.Plan.Chains[0], events.Link{RunID: "empty"})
+	restore.Read = func(ctx context.Context, link events.Link, consume func(io.Reader) error) error {
+		if link.RunID == "empty" {
+			return consume(bytes.NewReader(nil))
+		}
+		return readFull(ctx, link, consume)
+	}
+	assert.Equal(t, events.CodeDamaged, events.CodeOf(Image(t.Context(), restore, io.Discard)))
+}
+
 func TestAFailingScratchFileStopsTheReadingAtOnce(t *testing.T) {
 	disk := newFile(t)
 	require.NoError(t, disk.Close())

@@ -79,7 +79,7 @@ func (e *extraction) applyStream(stream io.Reader) error {
 	}
 	// The header is believed only once a sum has covered it.
 	record, err := r.Next()
-	if err == nil || err == io.EOF {
+	if err == nil || errors.Is(err, io.EOF) {
 		if err := e.admit(r.Header); err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func (e *extraction) applyStream(stream io.Reader) error {
 			return err
 		}
 	}
-	if err != io.EOF {
+	if err != io.EOF { //nolint:errorlint // a source's error that wraps io.EOF is not the END record
 		return err
 	}
 	if e.image.Size == 0 {

@@ -97,7 +97,7 @@ func eachRecord(t testing.TB, stream []byte, visit func(record sendstream.Record
 	for {
 		at := len(stream) - source.Len()
 		record, err := r.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return
 		}
 		require.NoError(t, err)

@@ -39,7 +39,7 @@ func records(t *testing.T, stream []byte) (all []sendstream.Record) {
 	require.NoError(t, err)
 	for {
 		record, err := r.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return all
 		}
 		require.NoError(t, err)

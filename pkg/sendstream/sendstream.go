@@ -48,7 +48,7 @@ func Check(stream io.Reader) (Header, error) {
 	for err == nil {
 		_, err = r.Next()
 	}
-	if err != io.EOF {
+	if err != io.EOF { //nolint:errorlint // a source's error that wraps io.EOF is not the END record
 		return Header{}, err
 	}
 	switch _, err := io.ReadFull(stream, make([]byte, 1)); err {
