@@ -11,7 +11,7 @@ TEST_NEEDS := gcc:gcc age:age zstd:zstd sqlite3:sqlite3 curl:curl chromium:chrom
 LAB_NEEDS := mmdebstrap:mmdebstrap qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs
 BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl
 
-.PHONY: build dist test lint unit lab bench
+.PHONY: build dist test lint unit lab soak bench
 .NOTPARALLEL:
 
 build:
@@ -35,6 +35,10 @@ lab:
 	@if [ "$$(id -u)" != 0 ]; then .ci/skip "the tests on real ZFS: building their guest takes root"; \
 	elif ! .ci/need $(LAB_NEEDS); then .ci/skip "the tests on real ZFS"; \
 	else e2e/lab/test; fi
+
+# 200 backups while processes are killed, paused and cut off. To repeat a run: make soak SEED=1234
+soak:
+	go test ./e2e/faults -v -count 1 -timeout 1h -run TestFleetUnderFaults -backups 200 -seed $(or $(SEED),0)
 
 # For example: make bench BENCH='-groups backup,small -size 200MiB -rounds 3'
 bench: build
