@@ -75,7 +75,8 @@ func TestBucketsOwnRetentionStopsNoBackup(t *testing.T) {
 	assert.Contains(t, strings.Join(tested.Warnings, ""), "keeps the test objects")
 	h.backUp(100)
 	h.backUp(100)
-	h.Run("prune", "db")
+	// This server applies its default without showing it on the objects.
+	assert.Contains(t, h.Fail("prune", "db"), "under an object lock")
 	h.backUp(100)
 
 	server.Hide(t, bucket, h.Points()[len(h.Points())-1].ManifestPath)

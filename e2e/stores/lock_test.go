@@ -1,6 +1,7 @@
 package stores
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/s3test"
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/objectstore/storetest"
@@ -107,4 +109,24 @@ func TestDeleteThatOnlyHidesIsReported(t *testing.T) {
 	server.Inject(s3test.When(func(r *http.Request) bool { return r.URL.Query().Has("versions") }, s3test.Refuse(http.StatusForbidden, "AccessDenied")))
 	storetest.Put(t, store, "a", []byte("x"))
 	assert.ErrorContains(t, store.Remove(t.Context(), "a"), "s3:ListBucketVersions")
+}
+
+func TestLockedObjectGoesOnceItsLockLapses(t *testing.T) {
+	t.Parallel()
+	server := s3test.Start(t)
+	bucket := server.LockedBucket(t, 0)
+	store := openBucket(t, server, bucket)
+	storetest.Put(t, store, "run/a", []byte("x"))
+	until := time.Now().Add(5 * time.Second)
+	require.NoError(t, store.Retain(t.Context(), objectstore.Ref{Key: "run/a"}, until))
+	server.Hide(t, bucket, "run/a")
+
+	var err error
+	require.Eventually(t, func() bool {
+		err = store.RemoveAll(t.Context(), "run")
+		return !errors.Is(err, objectstore.ErrLocked)
+	}, harness.Patience, 250*time.Millisecond)
+	require.NoError(t, err)
+	assert.True(t, time.Now().After(until))
+	assert.Empty(t, server.Versions(t, bucket))
 }
