@@ -44,7 +44,7 @@ func TestCopyIsVerifiedAndEnoughByItself(t *testing.T) {
 
 func TestCopyCatchesUpWhenItsDiskReturns(t *testing.T) {
 	t.Parallel()
-	h := newHost(t)
+	h := newHost(t, "[scheduler]\nboot_grace_secs = 0")
 	usb, drawer := h.Path("usb"), h.Path("drawer")
 	h.withJob(t.TempDir()).withCopy(usb)
 	copied := func() int { return len(h.Points("--repo", "copy")) }

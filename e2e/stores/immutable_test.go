@@ -76,7 +76,7 @@ func TestBucketsOwnRetentionStopsNoBackup(t *testing.T) {
 	h.backUp(100)
 	h.backUp(100)
 	// This server applies its default without showing it on the objects.
-	assert.Contains(t, h.Try("prune", "db").Stderr, "under an object lock")
+	assert.Contains(t, h.Try("prune", "db").Stderr, "under Object Lock")
 	h.backUp(100)
 
 	server.Hide(t, bucket, h.Points()[len(h.Points())-1].ManifestPath)

@@ -3,9 +3,6 @@ package mover
 import (
 	"context"
 	"errors"
-	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/stall"
@@ -31,18 +28,8 @@ func (r opened) lasting(err error) error {
 // persist repeats a step through an outage of the store, until the task's
 // no-progress deadline.
 func persist[T any](ctx context.Context, repo opened, step func() (T, error)) (T, error) {
-	pace := backoff.NewExponentialBackOff()
-	pace.InitialInterval, pace.MaxInterval = 50*time.Millisecond, 3*time.Second
-	return backoff.Retry(ctx, func() (T, error) {
+	return stall.Persist(ctx, func() (T, error) {
 		value, err := step()
-		switch err = repo.lasting(err); {
-		case err == nil:
-			stall.Touch(ctx)
-		case events.CodeOf(err) != "":
-			err = backoff.Permanent(err)
-		default:
-			stall.Setback(ctx, err.Error())
-		}
-		return value, err
-	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0))
+		return value, repo.lasting(err)
+	})
 }
