@@ -60,6 +60,14 @@ func (t Tokens) Access(token string) Access {
 	return NoAccess
 }
 
+// Bearer returns what the bearer token of a request allows.
+func (t Tokens) Bearer(r *http.Request) Access {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return t.Access(token)
+	}
+	return NoAccess
+}
+
 // Allow says why a request is not for one with this access.
 func (a Access) Allow(r *http.Request) error {
 	reads := (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.URL.Path != "/v1/cluster/backup"
@@ -75,11 +83,7 @@ func (a Access) Allow(r *http.Request) error {
 // Guard lets through only requests whose bearer token allows them.
 func (t Tokens) Guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var access Access
-		if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-			access = t.Access(token)
-		}
-		if err := access.Allow(r); err != nil {
+		if err := t.Bearer(r).Allow(r); err != nil {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			WriteError(w, err)
 			return
@@ -91,15 +95,21 @@ func (t Tokens) Guard(next http.Handler) http.Handler {
 // catchUpLimit is how long a request waits for a log that cannot be reached.
 const catchUpLimit = 20 * time.Second
 
-// Current has each request see every event before it, whichever catalog
-// appended that.
+// CatchUp has a request see every event before it, whichever catalog appended that.
+func CatchUp(r *http.Request, a *app.App) error {
+	ctx, cancel := context.WithTimeout(r.Context(), catchUpLimit)
+	defer cancel()
+	if err := a.Log.CatchUp(ctx); err != nil {
+		return events.AsError(err, events.CodeUnavailable)
+	}
+	return nil
+}
+
+// Current does [CatchUp] for each request.
 func Current(a *app.App, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), catchUpLimit)
-		err := a.Log.CatchUp(ctx)
-		cancel()
-		if err != nil {
-			WriteError(w, events.AsError(err, events.CodeUnavailable))
+		if err := CatchUp(r, a); err != nil {
+			WriteError(w, err)
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/synvault/synvault/internal/api"
+	"github.com/synvault/synvault/internal/console"
 )
 
 // Handler returns all that the catalog serves over HTTP. The routes that other
@@ -12,6 +13,7 @@ func (c *Catalog) Handler(guarded *http.ServeMux, tokens api.Tokens) http.Handle
 	api.Register(guarded, c.app)
 	public := http.NewServeMux()
 	c.monitor(public, guarded)
+	console.Mount(public, c.app, tokens)
 	public.Handle("/", tokens.Guard(api.Current(c.app, guarded)))
 	return public
 }
