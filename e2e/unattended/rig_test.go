@@ -21,6 +21,7 @@ import (
 
 	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/health"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -62,7 +63,7 @@ func scheduledRuns(h *harness.Host, job string) []app.Task {
 func missThreeSlots(t *testing.T, conn *nats.Conn, job events.JobID) {
 	js, err := jetstream.New(conn)
 	require.NoError(t, err)
-	log, err := js.Stream(t.Context(), "SYNVAULT_LOG")
+	log, err := js.Stream(t.Context(), bus.LogStream)
 	require.NoError(t, err)
 	message, err := log.GetLastMsgForSubject(t.Context(), "job.created.*."+string(job))
 	require.NoError(t, err)
@@ -80,13 +81,15 @@ func missThreeSlots(t *testing.T, conn *nats.Conn, job events.JobID) {
 
 // missThreeSlotsOffline is [missThreeSlots] in the log of a host that is down.
 func missThreeSlotsOffline(t *testing.T, h *harness.Host, job events.JobID) {
-	bus, err := server.NewServer(&server.Options{JetStream: true, StoreDir: h.Path("state", "log"), DontListen: true, NoSigs: true})
+	options := &server.Options{JetStream: true, StoreDir: h.Path("state", "log"), DontListen: true, NoSigs: true}
+	require.NoError(t, options.ProcessConfigString(bus.Accounts("test", `"test"`, nil)))
+	embedded, err := server.NewServer(options)
 	require.NoError(t, err)
-	bus.Start()
-	defer bus.WaitForShutdown()
-	defer bus.Shutdown()
-	require.True(t, bus.ReadyForConnections(harness.Patience))
-	conn, err := nats.Connect("", nats.InProcessServer(bus))
+	embedded.Start()
+	defer embedded.WaitForShutdown()
+	defer embedded.Shutdown()
+	require.True(t, embedded.ReadyForConnections(harness.Patience))
+	conn, err := nats.Connect("", nats.InProcessServer(embedded), nats.UserInfo("test", "test"))
 	require.NoError(t, err)
 	defer conn.Close()
 	missThreeSlots(t, conn, job)
