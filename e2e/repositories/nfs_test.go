@@ -21,6 +21,8 @@ import (
 )
 
 // serveNFS exports a new folder to 127.0.0.1 from the kernel's server.
+//
+//nolint:misspell // it takes the name of the server's tool for a typo
 func serveNFS(t *testing.T) (export string) {
 	require.FileExists(t, "/lab-init", "this test starts an NFS server, so it runs only through e2e/lab/test")
 	export = "/srv/export"

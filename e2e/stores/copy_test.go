@@ -82,7 +82,7 @@ func TestRestoreFallsBackOnTheCopy(t *testing.T) {
 			h.backUp(1000)
 			ruin(h, folder)
 			h.requireRestores()
-			assert.NotEqual(t, []string{"stored"}, h.statuses())
+			assert.NotContains(t, h.statuses(), "stored")
 		})
 	}
 }
@@ -100,7 +100,8 @@ func TestEitherCopyRepairsTheOther(t *testing.T) {
 	h.Fail("verify")
 	h.Run("repo", "sync", "main")
 	h.Run("verify")
-	assert.Equal(t, before, []map[string]string{contents(t, first), contents(t, second)})
+	after := []map[string]string{contents(t, first), contents(t, second)}
+	assert.Equal(t, before, after)
 }
 
 func TestDamageIsNotCopied(t *testing.T) {

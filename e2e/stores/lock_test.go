@@ -20,9 +20,9 @@ import (
 
 const day = 24 * time.Hour
 
-func assertDaysAhead(t *testing.T, days time.Duration, until time.Time) {
+func assertDaysAhead(t *testing.T, days int, until time.Time) {
 	t.Helper()
-	assert.WithinDuration(t, time.Now().Add(days*day), until, time.Hour)
+	assert.WithinDuration(t, time.Now().Add(time.Duration(days)*day), until, time.Hour)
 }
 
 func TestLockingIsWhatTheServerConfirms(t *testing.T) {

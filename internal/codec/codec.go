@@ -61,7 +61,7 @@ func Decode(r io.Reader, enc events.Encoding, identities []age.Identity) (io.Rea
 		return io.NopCloser(r), nil
 	}
 	p := start(r, stages)
-	if err := p.await(); err != nil && err != io.EOF {
+	if err := p.await(); err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 		_ = p.Close() // never fails
 		return nil, err
 	}

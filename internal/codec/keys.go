@@ -23,7 +23,7 @@ const (
 // GenerateKey returns a new private key as age-keygen would write it, and its
 // public key. It is X25519, which every release of age can read.
 func GenerateKey() (keyFile []byte, recipient string, err error) {
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateX25519Identity() //nolint:staticcheck // the age that distributions ship reads no other kind
 	if err != nil {
 		return nil, "", fmt.Errorf("generate a key: %w", err)
 	}
@@ -82,7 +82,7 @@ func parseRecipient(text string) (recipient age.Recipient, err error) {
 	case strings.HasPrefix(text, postQuantumPrefix):
 		recipient, err = age.ParseHybridRecipient(text)
 	default:
-		recipient, err = age.ParseX25519Recipient(text)
+		recipient, err = age.ParseX25519Recipient(text) //nolint:staticcheck // most keys are of this kind
 	}
 	if err != nil {
 		return nil, events.Errorf(events.CodeInvalid, "the recipient is not an age public key: give all of one that starts with %s, or make a key with --key-out", publicPrefix)

@@ -151,7 +151,7 @@ func (l *link) WriteTo(w io.Writer) (total int64, err error) {
 }
 
 func ignoreEOF(err error) error {
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 		return nil
 	}
 	return err

@@ -33,7 +33,7 @@ func copyAt(file *os.File, offset int64, r io.Reader) (size int64, err error) {
 		switch writeErr := <-written; {
 		case writeErr != nil:
 			return 0, classify(writeErr)
-		case readErr == io.EOF:
+		case readErr == io.EOF: //nolint:errorlint // a wrapped EOF is a failure
 			return size, classify(w.write(filling[:n]))
 		case readErr != nil:
 			return 0, readErr

@@ -92,15 +92,16 @@ func TestSourceFailuresAreNotTakenForTheDisks(t *testing.T) {
 func TestCreateThatWasGivenUpPublishesNothing(t *testing.T) {
 	root := t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := New(root).Create(ctx, "manifest.json", io.MultiReader(strings.NewReader("{}"), cancelAtEnd(cancel)))
+	_, err := New(root).Create(ctx, "manifest.json", io.MultiReader(strings.NewReader("{}"), atEnd(cancel)))
 	assert.ErrorIs(t, err, context.Canceled)
 	assert.Empty(t, files(t, root))
 }
 
-type cancelAtEnd context.CancelFunc
+// atEnd is an empty reader that does something when it is read.
+type atEnd func()
 
-func (cancel cancelAtEnd) Read([]byte) (int, error) {
-	cancel()
+func (do atEnd) Read([]byte) (int, error) {
+	do()
 	return 0, io.EOF
 }
 
@@ -115,13 +116,24 @@ func TestCompleteFinishesALinkThatACrashLeft(t *testing.T) {
 	assert.Equal(t, []string{"stream"}, files(t, root))
 }
 
-func TestReplaceClearsWhatACrashLeftOfItsKeyAlone(t *testing.T) {
+func TestWriteClearsWhatACrashLeftOfItsKeyAlone(t *testing.T) {
 	root := t.TempDir()
 	store := New(root)
-	storetest.Upload(t, store, "job.json")
 	other := storetest.Upload(t, store, "job.json.1")
+	storetest.Upload(t, store, "job.json")
+	storetest.Put(t, store, "job.json", nil)
+	assert.Equal(t, []string{"job.json", partName(other)}, files(t, root))
+
+	storetest.Upload(t, store, "job.json")
 	require.NoError(t, store.Replace(t.Context(), "job.json", nil))
 	assert.Equal(t, []string{"job.json", partName(other)}, files(t, root))
+}
+
+func TestCreateThatIsOvertakenFindsItsKeyTaken(t *testing.T) {
+	store := New(t.TempDir())
+	_, err := store.Create(t.Context(), "a", atEnd(func() { storetest.Put(t, store, "a", []byte("rival")) }))
+	assert.ErrorIs(t, err, objectstore.ErrExists)
+	assert.Equal(t, "rival", string(storetest.Get(t, store, "a")))
 }
 
 func TestBuffersAreAligned(t *testing.T) {

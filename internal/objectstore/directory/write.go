@@ -19,7 +19,7 @@ import (
 
 // Create implements [objectstore.Writer].
 func (s *Store) Create(ctx context.Context, key string, r io.Reader) (objectstore.Object, error) {
-	size, err := s.put(ctx, key, r, tree.publish)
+	size, err := s.put(ctx, key, r, tree.create)
 	return objectstore.Object{Key: key, Size: size}, err
 }
 
@@ -59,6 +59,7 @@ func (s *Store) put(ctx context.Context, key string, r io.Reader, rename func(t 
 	if err := rename(t, partName(upload), key); err != nil {
 		return 0, classify(err)
 	}
+	t.clearTries(key)
 	return size, t.syncParents(key)
 }
 
@@ -73,20 +74,34 @@ func (s *Store) fill(ctx context.Context, file *os.File, r io.Reader) (int64, er
 	return io.CopyBuffer(&guardedFile{ctx: ctx, file: file, freeFloor: s.freeFloor}, r, buffer[:])
 }
 
-// replace renames a file over another, and clears away the earlier tries at that.
-func (t tree) replace(from, to string) error {
-	// If from is gone, a rival has finished since, and counts as the later.
-	if err := t.Rename(from, to); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	beside, err := fs.ReadDir(t.FS(), path.Dir(to))
-	for _, entry := range beside {
-		id, ours := strings.CutPrefix(entry.Name(), path.Base(to)+".")
-		if ours && path.Ext(id) == objectstore.PartSuffix && strings.Count(id, ".") == 1 {
-			_ = t.Remove(path.Join(path.Dir(to), entry.Name())) // the next call tries again
-		}
+// create is publish for a file that a rival may have cleared away.
+func (t tree) create(from, to string) error {
+	err := t.publish(from, to)
+	if _, absent := t.Lstat(to); absent == nil && errors.Is(err, fs.ErrNotExist) {
+		return &fs.PathError{Op: "publish", Path: to, Err: unix.EEXIST}
 	}
 	return err
+}
+
+// replace renames a file over another. If a rival has cleared the file away,
+// that rival has finished since, and counts as the later.
+func (t tree) replace(from, to string) error {
+	if err := t.Rename(from, to); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// clearTries removes what other writes of a key have left, such as in a crash.
+// They would do no harm, so a failure is not reported.
+func (t tree) clearTries(key string) {
+	beside, _ := fs.ReadDir(t.FS(), path.Dir(key))
+	for _, entry := range beside {
+		id, ours := strings.CutPrefix(entry.Name(), path.Base(key)+".")
+		if ours && path.Ext(id) == objectstore.PartSuffix && strings.Count(id, ".") == 1 {
+			_ = t.Remove(path.Join(path.Dir(key), entry.Name()))
+		}
+	}
 }
 
 // publish renames a file within its folder, unless the new name is taken.
@@ -115,7 +130,10 @@ func (t tree) publishByLink(from, to string) error {
 	if err := t.Link(from, to); err != nil && !t.sameFile(from, to) {
 		return err
 	}
-	return t.Remove(from)
+	if err := t.Remove(from); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 func (t tree) sameFile(a, b string) bool {

@@ -87,7 +87,7 @@ func (d *download) request() error {
 
 func (d *download) Read(p []byte) (int, error) {
 	n, err := d.receive(p)
-	if err == nil || err == io.EOF {
+	if err == nil || err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 		return n, err
 	}
 	pause := backoff.NewExponentialBackOff()
@@ -123,7 +123,7 @@ func (d *download) resume(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := d.receive(p)
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 		return 0, backoff.Permanent(err)
 	}
 	return n, err
