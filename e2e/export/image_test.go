@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,12 +29,4 @@ func sumOf(t testing.TB, path string) string {
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
 	return sum(data)
-}
-
-// allocated returns the space that a file takes.
-func allocated(t testing.TB, path string) int64 {
-	t.Helper()
-	var stat syscall.Stat_t
-	require.NoError(t, syscall.Stat(path, &stat))
-	return stat.Blocks * 512
 }

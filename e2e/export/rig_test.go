@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -99,3 +100,11 @@ const (
 	badUsage = 2
 	damaged  = 6
 )
+
+// allocated returns the space that a file takes.
+func allocated(t testing.TB, path string) int64 {
+	t.Helper()
+	var stat syscall.Stat_t
+	require.NoError(t, syscall.Stat(path, &stat))
+	return stat.Blocks * 512
+}
