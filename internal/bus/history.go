@@ -42,6 +42,9 @@ func (l *Log) FoldHistory(ctx context.Context, keep time.Duration) error {
 		return err
 	}
 
+	if l.replica.Parked() {
+		return replica.ErrParked
+	}
 	if err := l.Execute(ctx, state.FoldHistory{Before: before}); err != nil {
 		return err
 	}

@@ -25,12 +25,21 @@ type (
 	}
 )
 
+// ErrParked says why a replica cannot stand for the log.
+var ErrParked = errors.New("the log holds events that this version cannot read")
+
+// Parked reports whether an event could not be read. It must then stay in the
+// log, for a build that can.
+func (r *Replica) Parked() (parked bool) {
+	r.Read(func(view View) { _, parked = view.rows.Get(parkedKey) })
+	return parked
+}
+
 // Checkpoint gives save every row as of one event.
 func (r *Replica) Checkpoint(save func(sequence uint64, rows io.Reader) error) (err error) {
 	r.Read(func(view View) {
-		// What this build could not read must stay in the log for one that can.
 		if _, parked := view.rows.Get(parkedKey); parked {
-			err = errors.New("the log holds events that this version cannot read")
+			err = ErrParked
 			return
 		}
 		var position Position
