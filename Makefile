@@ -5,13 +5,15 @@ MODULES := ./... ./e2e/...
 LINT_VERSION := v2.15.0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/synvault-tools
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+NATS := $(TOOLS)/nats-v0.5.0/nats
+export PATH := $(dir $(NATS)):$(PATH)
 
 # What the targets need beside Go, as PROGRAM:DEBIAN-PACKAGE.
 TEST_NEEDS := gcc:gcc age:age zstd:zstd sqlite3:sqlite3 curl:curl chromium:chromium debugfs:e2fsprogs dpkg-deb:dpkg
 LAB_NEEDS := mmdebstrap:mmdebstrap qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs
 BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl
 
-.PHONY: build dist test lint unit lab soak bench
+.PHONY: build dist generate test lint unit lab soak bench
 .NOTPARALLEL:
 
 build:
@@ -20,6 +22,9 @@ build:
 dist:
 	deploy/dist
 
+generate:
+	go test ./pkg/events -run AsyncAPI -update
+
 test: lint unit lab
 
 lint: $(LINT)
@@ -27,7 +32,7 @@ lint: $(LINT)
 	cd e2e && $(LINT) run ./...
 	go vet -tags lab $(MODULES)
 
-unit:
+unit: $(NATS)
 	@.ci/need $(TEST_NEEDS) || .ci/skip "the tests that use those programs"
 	go test -race $(MODULES)
 
@@ -47,3 +52,6 @@ bench: build
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(NATS):
+	GOBIN=$(@D) go install github.com/nats-io/natscli/nats@v0.5.0

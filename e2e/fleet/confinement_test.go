@@ -35,6 +35,24 @@ func TestAHostsLoginReachesOnlyItsOwn(t *testing.T) {
 	conn, err := dial(load(mine).Bus)
 	require.NoError(t, err)
 	defer conn.Close()
+
+	t.Run("the JetStream API", func(t *testing.T) {
+		for _, prefix := range []string{"$JS.API", bus.APIPrefix} {
+			for _, call := range []string{
+				"STREAM.PURGE.SYNVAULT_LOG", "STREAM.DELETE.SYNVAULT_LOG", "STREAM.MSG.DELETE.SYNVAULT_LOG", "STREAM.MSG.GET.SYNVAULT_LOG",
+				"DIRECT.GET.SYNVAULT_LOG", "CONSUMER.CREATE.SYNVAULT_LOG.new", "CONSUMER.MSG.NEXT.SYNVAULT_LOG.host-theirs",
+				"CONSUMER.DELETE.SYNVAULT_LOG.host-theirs", "STREAM.MSG.GET.SYNVAULT_SEGMENTS",
+			} {
+				reply, err := conn.Request(prefix+"."+call, []byte(`{"seq":1}`), harness.Patience)
+				if err == nil {
+					assert.Contains(t, string(reply.Data), "JetStream not enabled for account", call)
+				} else {
+					assert.ErrorIs(t, err, nats.ErrNoResponders, call)
+				}
+			}
+		}
+	})
+
 	overheard, err := conn.SubscribeSync(">")
 	require.NoError(t, err)
 	require.NoError(t, conn.Flush())
@@ -53,23 +71,6 @@ func TestAHostsLoginReachesOnlyItsOwn(t *testing.T) {
 		_, err := confined.Consumer(t.Context(), bus.LogStream, "host-mine")
 		require.NoError(t, err)
 	}
-
-	t.Run("the JetStream API", func(t *testing.T) {
-		for _, prefix := range []string{"$JS.API", bus.APIPrefix} {
-			for _, call := range []string{
-				"STREAM.PURGE.SYNVAULT_LOG", "STREAM.DELETE.SYNVAULT_LOG", "STREAM.MSG.DELETE.SYNVAULT_LOG", "STREAM.MSG.GET.SYNVAULT_LOG",
-				"DIRECT.GET.SYNVAULT_LOG", "CONSUMER.CREATE.SYNVAULT_LOG.new", "CONSUMER.MSG.NEXT.SYNVAULT_LOG.host-theirs",
-				"CONSUMER.DELETE.SYNVAULT_LOG.host-theirs", "STREAM.MSG.GET.SYNVAULT_SEGMENTS",
-			} {
-				reply, err := conn.Request(prefix+"."+call, []byte(`{"seq":1}`), harness.Patience)
-				if err == nil {
-					assert.Contains(t, string(reply.Data), "JetStream not enabled for account", call)
-				} else {
-					assert.ErrorIs(t, err, nats.ErrNoResponders, call)
-				}
-			}
-		}
-	})
 
 	t.Run("reports, events and commands", func(t *testing.T) {
 		leaked, err := trusted.SubscribeSync("report.theirs")

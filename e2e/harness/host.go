@@ -69,9 +69,7 @@ func (h *Host) Try(args ...string) Result {
 // Run runs a command that must succeed, and returns its standard output.
 func (h *Host) Run(args ...string) string {
 	h.T.Helper()
-	result := h.Try(args...)
-	require.Zero(h.T, result.Status, "synvault %q\n%s", args, result.Stderr)
-	return result.Stdout
+	return h.Start(args...).Succeed()
 }
 
 // Fail runs a command that must fail, and returns its standard error.

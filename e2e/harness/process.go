@@ -46,7 +46,13 @@ type Process struct {
 // Start starts a command.
 func (h *Host) Start(args ...string) *Process {
 	h.T.Helper()
-	p := &Process{t: h.T, cmd: exec.Command(Binary(h.T), args...), exited: make(chan struct{})}
+	return h.StartProgram(Binary(h.T), args...)
+}
+
+// StartProgram starts any program in the host's folder and environment.
+func (h *Host) StartProgram(program string, args ...string) *Process {
+	h.T.Helper()
+	p := &Process{t: h.T, cmd: exec.Command(program, args...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = h.Dir, &p.stdout, &p.stderr, h.Environment()
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	p.cmd.WaitDelay = time.Second

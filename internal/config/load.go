@@ -40,6 +40,8 @@ func load(path string) (Config, error) {
 		return Config{}, errors.New("it is larger than 1 MiB")
 	}
 
+	// TOML keeps a carriage return inside a string of several lines, and a shell chokes on it.
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	config := Default()
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&config); err != nil {
 		return Config{}, locate(err)

@@ -97,7 +97,11 @@ func (n *node) identify(ctx context.Context) error {
 	}
 
 	settings := n.Config.Staging
-	store, err := location.OpenStaging(ctx, cmp.Or(settings.Location, n.Dir.Path("staging")), nil, int64(settings.FreeFloor))
+	var keys *location.Credentials
+	if settings.AccessKeyID != "" {
+		keys = &location.Credentials{AccessKeyID: settings.AccessKeyID, SecretAccessKey: settings.SecretAccessKey}
+	}
+	store, err := location.OpenStaging(ctx, cmp.Or(settings.Location, n.Dir.Path("staging")), keys, int64(settings.FreeFloor))
 	if err != nil {
 		return fmt.Errorf("open staging: %w", err)
 	}

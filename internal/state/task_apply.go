@@ -129,7 +129,7 @@ func (s State) end(task *Task, p events.Ended, now time.Time) {
 	// A side that never began has nothing to clean up, and some never have. An
 	// anchor is released however its task ends.
 	task.OnHost.Open = task.Noun == events.TaskRelease || task.OnHost.Claimed() && task.Noun.Transfers()
-	task.OnMover.Open = !task.StartedAt.IsZero() && (task.Noun == events.TaskRun || task.Noun == events.TaskCopy ||
+	task.OnMover.Open = !task.StartedAt.IsZero() && (task.Noun == events.TaskRun && task.Prepared || task.Noun == events.TaskCopy ||
 		task.Noun == events.TaskRestore && task.State == events.Failed || task.Noun == events.TaskPrune && task.State != events.Completed)
 
 	switch task.Noun {
