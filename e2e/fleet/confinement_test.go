@@ -27,6 +27,7 @@ func TestAHostsLoginReachesOnlyItsOwn(t *testing.T) {
 	mine.Source("own", "echo own")
 	theirs.Source("private", "cat gate")
 	require.NoError(t, syscall.Mkfifo(theirs.Path("gate"), 0o600))
+	t.Cleanup(func() { t.Log(server.Stderr()) })
 	own := join(c.Host, mine)
 	join(c.Host, theirs)
 	c.Run("backup", "cmd:own@mine", "--to", "repo")
@@ -43,7 +44,11 @@ func TestAHostsLoginReachesOnlyItsOwn(t *testing.T) {
 				"DIRECT.GET.SYNVAULT_LOG", "CONSUMER.CREATE.SYNVAULT_LOG.new", "CONSUMER.MSG.NEXT.SYNVAULT_LOG.host-theirs",
 				"CONSUMER.DELETE.SYNVAULT_LOG.host-theirs", "STREAM.MSG.GET.SYNVAULT_SEGMENTS",
 			} {
-				reply, err := conn.Request(prefix+"."+call, []byte(`{"seq":1}`), harness.Patience)
+				body := `{"seq":1}`
+				if strings.Contains(call, "CREATE") {
+					body = `{"stream_name":"SYNVAULT_LOG","config":{"durable_name":"new"}}`
+				}
+				reply, err := conn.Request(prefix+"."+call, []byte(body), harness.Patience)
 				if err == nil {
 					assert.Contains(t, string(reply.Data), "JetStream not enabled for account", call)
 				} else {
@@ -88,10 +93,14 @@ func TestAHostsLoginReachesOnlyItsOwn(t *testing.T) {
 			require.NoError(t, conn.Publish(event.Subject(), body))
 			require.NoError(t, conn.Publish("report.theirs", body))
 			// The stream's answer to this one would purge the log, if it got there.
-			require.NoError(t, conn.PublishRequest("report.mine", "$JS.API.STREAM.PURGE.SYNVAULT_LOG", body))
+			require.NoError(t, conn.PublishRequest("report.mine", "$JS.API.STREAM.PURGE.SYNVAULT_LOG", []byte("{}")))
+			require.NoError(t, conn.Publish("report.mine", body))
 		}
 		require.NoError(t, conn.Publish(events.RunCommandSubject, []byte(`{"job":"own"}`)))
-		harness.Wait(t, "both reports to be refused", func() bool { return strings.Count(server.Stderr(), `"subject":"report.mine"`) == 2 })
+		harness.Wait(t, "both reports to be refused", func() bool {
+			return strings.Contains(server.Stderr(), "host mine may not report run.failed") &&
+				strings.Contains(server.Stderr(), "restore.requested is not a step of a task")
+		})
 		settle()
 		require.NoError(t, trusted.Flush())
 		pending, _, err := leaked.Pending()
