@@ -28,13 +28,6 @@ func (l *Log) Report(ctx context.Context, host events.Host, payload events.TaskP
 	}
 	for {
 		event, err := Query(l, decide)
-		if err != nil {
-			// A receipt can overtake the events that a step rests on.
-			if err := l.CatchUp(ctx); err != nil {
-				return err
-			}
-			event, err = Query(l, decide)
-		}
 		if event == nil {
 			return err
 		}

@@ -124,13 +124,26 @@ func (s sending) stream(ctx context.Context, sender *transfer.Sender, index int)
 	plainBytes := make(chan int64, 1)
 	err = sender.Stream(ctx, index, encoded, func(sent events.StreamSent) error {
 		sent.Task, sent.PlainBytes = s.task, <-plainBytes
-		return s.Log.Report(ctx, s.Worker.Host, sent)
+		return s.report(ctx, sent)
 	})
 	plainBytes <- s.meter.Bytes() - before
 	if err != nil {
 		return fmt.Errorf("send %s: %w", name, err)
 	}
 	return nil
+}
+
+// report says that a stream is durable. Receipts overtake the log, and the rules
+// refuse a stream whose uploads this host has yet to hear of.
+func (s sending) report(ctx context.Context, sent events.StreamSent) error {
+	err := s.Log.Await(ctx, "", func(now state.State) bool {
+		upload, _ := now.Upload(sent.ID, sent.Stream)
+		return upload.Covers(sent)
+	})
+	if err != nil {
+		return err
+	}
+	return s.Log.Report(ctx, s.Worker.Host, sent)
 }
 
 func handlerFor[Handler any](handlers map[events.SourceKind]Handler, kind events.SourceKind) (Handler, error) {
