@@ -160,9 +160,9 @@ func TestStreamThatIsNotTheManifestsIsRefused(t *testing.T) {
 	parent, child := p.Manifest.Streams[0], p.Manifest.Streams[1]
 
 	for want, data := range map[string][]byte{
-		"data.zfs: it holds another snapshot": j.data[parent.GUID],
-		"not the stream of a single snapshot": []byte(labtest.Run(t, "zfs", "send", "-p", child.Dataset+"@"+p.Manifest.Name)),
-		"data.zfs: zfs: exit status 1":        j.data[child.GUID][:child.Bytes/2],
+		"data.zfs holds the snapshot with GUID": j.data[parent.GUID],
+		"not the stream of a single snapshot":   []byte(labtest.Run(t, "zfs", "send", "-p", child.Dataset+"@"+p.Manifest.Name)),
+		"data.zfs: zfs: exit status 1":          j.data[child.GUID][:child.Bytes/2],
 	} {
 		j.data[child.GUID] = data
 		_, err := j.attempt(j.restoring(p, events.Destination{}))

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strconv"
 
+	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/pkg/events"
 	"github.com/synvault/synvault/pkg/zfs"
@@ -153,8 +154,8 @@ func (s *Staged) checkHeader(link events.Link, stream io.Reader) (io.Reader, err
 	if err != nil {
 		return nil, err
 	}
-	if header.GUID.String() != link.Stream.GUID || header.FromGUID.String() != link.Stream.FromGUID {
-		return nil, events.Errorf(events.CodeDamaged, "it holds another snapshot than its manifest says")
+	if err := repository.CheckHeader(s.restore.Plan.Manifest.JobID, link, header); err != nil {
+		return nil, err
 	}
 	return stream, checkFeatures(link.Stream.Dataset, zfs.FeaturesFor(header), zfs.Pool(s.root), s.features)
 }
