@@ -60,7 +60,7 @@ func (r *receiver) Read(p []byte) (int, error) {
 		}
 	}
 	n, err := r.staged.Read(p)
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // an error that wraps EOF is a failure, not the end
 		err = r.finishCurrent()
 	}
 	return n, err

@@ -45,7 +45,7 @@ func (s *Sender) Stream(ctx context.Context, stream int, r io.Reader, durable fu
 			return err
 		}
 		reported = append(reported, done)
-		if err := hashed.Wait(); err == io.EOF {
+		if err := hashed.Wait(); err == io.EOF { //nolint:errorlint // an error that wraps EOF is a failure, not the end
 			more = false
 		} else if err != nil {
 			return err
@@ -112,7 +112,7 @@ func (s *Sender) fill(ctx context.Context, segment bus.Segment, section io.Reade
 	_, err := stall.Persist(ctx, func() (struct{}, error) {
 		err := staging.Fill(ctx, segment, io.MultiReader(bytes.NewReader(s.held.Bytes()), io.TeeReader(section, &s.held)))
 		if err != nil {
-			if failed := source.Wait(); failed != nil && failed != io.EOF {
+			if failed := source.Wait(); failed != nil && failed != io.EOF { //nolint:errorlint // an error that wraps EOF is a failure, not the end
 				err = events.AsError(failed, events.CodeTransferFailed)
 			}
 		}
