@@ -8,18 +8,17 @@ import (
 	"strings"
 
 	"github.com/synvault/synvault/internal/bus"
-	"github.com/synvault/synvault/internal/location"
 	"github.com/synvault/synvault/pkg/events"
 )
 
 // CheckStaging writes and deletes an object in this host's staging store.
 func CheckStaging(ctx context.Context, options Options) (where string, err error) {
-	settings := options.Config.Staging
-	where = cmp.Or(settings.Location, options.Dir.Path("staging"))
-	store, err := location.OpenStaging(ctx, where, nil, int64(settings.FreeFloor))
-	if err != nil {
+	where = cmp.Or(options.Config.Staging.Location, options.Dir.Path("staging"))
+	n := &node{Dir: options.Dir, Config: options.Config}
+	if err := n.identify(ctx); err != nil {
 		return where, err
 	}
+	store := n.Staging.Store
 	key := "doctor-" + rand.Text()
 	_, err = store.Create(ctx, key, strings.NewReader(key))
 	return where, errors.Join(err, store.Remove(ctx, key))
