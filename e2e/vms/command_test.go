@@ -60,7 +60,7 @@ func TestAHostsVMsAreProtectedRestoredAndRebound(t *testing.T) {
 
 	h.Run("job", "run", "web")
 	labtest.Scribble(t, disk, 0, 4096)
-	second := readFile(t, disk)
+	second := digest(t, disk)
 	virsh(t, "domrename", "web", "renamed")
 	t.Cleanup(func() { forget("renamed") })
 	h.Run("job", "run", "web")
@@ -77,7 +77,7 @@ func TestAHostsVMsAreProtectedRestoredAndRebound(t *testing.T) {
 	h.Run("restore", "web", "--host", "kvm1", "--name", "web-restored-1", "--before", points[1].CreatedAt.Add(time.Second).Format(time.RFC3339))
 	twin := dump(t, "web-restored-1")
 	assert.Equal(t, password, twin.Devices.Graphics[0].VNC.Passwd)
-	assert.True(t, second == readFile(t, diskPath(twin.Devices.Disks[0].Source)))
+	assert.Equal(t, second, digest(t, diskPath(twin.Devices.Disks[0].Source)))
 
 	h.Run("job", "rebind", "web", "web-restored-1")
 	assert.Empty(t, labtest.Names(t, "snapshot", pool+"/web"))

@@ -47,7 +47,7 @@ func TestARealGuestIsQuiescedAndItsTwinBootsBesideIt(t *testing.T) {
 	})
 	start(t, m.Name)
 	awaitAgent(t, m.Name)
-	require.False(t, strings.Contains(readFile(t, disk), letter), "the guest has synced, so the test would prove nothing")
+	require.Zero(t, strings.Count(readFile(t, disk), letter), "the guest has synced, so the test would prove nothing")
 
 	p := r.backup(t, jobOf(m))
 	require.True(t, p.Quiesced, p.QuiesceSkippedReason)

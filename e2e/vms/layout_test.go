@@ -101,7 +101,7 @@ func TestEachLayoutComesBackBesideTheOriginalAndOnAnEmptyHost(t *testing.T) {
 			original := dump(t, l.Name)
 			var contents []string
 			for _, disk := range l.disks {
-				contents = append(contents, readFile(t, disk))
+				contents = append(contents, digest(t, disk))
 			}
 
 			p := r.backup(t, jobOf(l.machine))
@@ -125,7 +125,7 @@ func TestEachLayoutComesBackBesideTheOriginalAndOnAnEmptyHost(t *testing.T) {
 				for i, want := range contents {
 					path := diskPath(twin.Devices.Disks[i].Source)
 					assert.Contains(t, path, "/"+root+"/")
-					assert.True(t, want == readFile(t, path), "%s differs from the original", path)
+					assert.Equal(t, want, digest(t, path), path)
 				}
 				for path, want := range map[string]string{twin.OS.NVRam.NVRam: "boot order", tpmDir + twin.UUID + "/tpm2/tpm2-00.permall": "sealed key"} {
 					assert.Equal(t, want, readFile(t, path))
@@ -226,20 +226,20 @@ func TestALockedVMIsBackedUpAndWorksOnceItsTwinIsUnlocked(t *testing.T) {
 	labtest.Run(t, "zfs", "create", "-o", "encryption=on", "-o", "keyformat=hex", "-o", "keylocation=file://"+key, pool+"/vault")
 	l := ownDataset("vault")(t, pool)
 	define(t, l.machine)
-	want := readFile(t, l.disks[0])
+	want := digest(t, l.disks[0])
 	labtest.Run(t, "zfs", "unmount", pool+"/vault")
 	labtest.Wait(t, "the key to unload", func() bool { _, err := labtest.Try("zfs", "unload-key", pool+"/vault"); return err == nil })
 
 	p := r.backup(t, jobOf(l.machine))
 	for label, content := range p.content {
-		assert.False(t, strings.Contains(string(content), "sealed key"), "%s has the TPM's state in the clear", label)
+		assert.Zero(t, strings.Count(string(content), "sealed key"), "%s has the TPM's state in the clear", label)
 	}
 	r.restore(t, p, events.Destination{Name: "opened"})
 	labtest.Sh(t, `for d in $1 $1/vault $1/vault-disk1; do zfs load-key -L file://$2 $d; done; zfs mount $1`, pool+"/opened", key)
 
 	twin := dump(t, "opened")
 	require.Equal(t, labtest.Device(t, pool+"/opened/vault"), diskPath(twin.Devices.Disks[0].Source))
-	assert.True(t, want == readFile(t, diskPath(twin.Devices.Disks[0].Source)))
+	assert.Equal(t, want, digest(t, diskPath(twin.Devices.Disks[0].Source)))
 	assert.Equal(t, "boot order", readFile(t, twin.OS.NVRam.NVRam))
 	assert.Equal(t, "sealed key", readFile(t, tpmDir+twin.UUID+"/tpm2/tpm2-00.permall"))
 }

@@ -130,11 +130,11 @@ func TestRestore(t *testing.T) {
 	t.Run("one disk comes back alone", func(t *testing.T) {
 		result := r.restore(t, p, events.Destination{Disk: "vda"})
 		require.Equal(t, []string{pool + "/web-vda-restored-1"}, result.Restored.Datasets)
-		assert.True(t, readFile(t, l.disks[0]) == readFile(t, "/dev/zvol/"+result.Restored.Name))
+		assert.Equal(t, digest(t, l.disks[0]), digest(t, "/dev/zvol/"+result.Restored.Name))
 
 		result = r.restore(t, p, events.Destination{Disk: "vdb", Name: "files"})
 		assert.Contains(t, result.Warnings, "disk vdb is an image file, now at /"+pool+"/files/data.img")
-		assert.True(t, readFile(t, image) == readFile(t, "/"+pool+"/files/data.img"))
+		assert.Equal(t, digest(t, image), digest(t, "/"+pool+"/files/data.img"))
 		assert.NotContains(t, domains(t), "files")
 	})
 
