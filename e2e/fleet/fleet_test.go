@@ -44,12 +44,14 @@ func newCentral(t *testing.T, more ...string) central {
 }
 
 // open lets other machines join.
-func (c *central) open(more ...string) {
+func (c *central) open(more ...string) { c.openWith(c.Path("staging"), more...) }
+
+func (c *central) openWith(staging string, more ...string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(c.T, err)
 	require.NoError(c.T, listener.Close())
 	c.url = "nats://" + listener.Addr().String()
-	c.Configure(fmt.Sprintf("[staging]\nlocation = %q\n[bus]\nlisten = %q\npassword = %q", c.Path("staging"), listener.Addr(), password))
+	c.Configure(fmt.Sprintf("[staging]\nlocation = %q\n[bus]\nlisten = %q\npassword = %q", staging, listener.Addr(), password))
 	for _, text := range more {
 		c.Configure(text)
 	}

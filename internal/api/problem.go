@@ -12,7 +12,7 @@ import (
 )
 
 // Problem is the body of every error.
-type Problem struct {
+type Problem struct { //nolint:errname // it names the schema in the OpenAPI document
 	Code    events.Code `json:"code" example:"E_BACKUP_RUN_ACTIVE"`
 	Message string      `json:"message"`
 	status  int

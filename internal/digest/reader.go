@@ -5,6 +5,7 @@ package digest
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"io"
 	"sync"
 )
@@ -74,7 +75,7 @@ func (r *Reader) hash(read <-chan chunk, hashed chan<- chunk) {
 	for next := range read {
 		hash.Write(next.data)
 		r.size += int64(len(next.data))
-		if next.err == io.EOF {
+		if errors.Is(next.err, io.EOF) {
 			r.sum = hex.EncodeToString(hash.Sum(nil))
 		}
 		hashed <- next

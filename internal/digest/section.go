@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"errors"
 	"hash/crc32"
 	"io"
 )
@@ -43,7 +44,7 @@ func (s *Section) WriteTo(w io.Writer) (int64, error) {
 func writeAll(w io.Writer, next func(limit int64) ([]byte, error)) (written int64, err error) {
 	for {
 		data, err := next(chunkBytes)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return written, nil
 		} else if err != nil {
 			return written, err

@@ -100,7 +100,7 @@ func (r *Replica) storedPosition() (position Position, usable bool) {
 	if err != nil {
 		return Position{}, false
 	}
-	defer closer.Close()
+	defer func() { usable = closer.Close() == nil && usable }()
 	return position, json.Unmarshal(value, &position) == nil && position.Fold == r.fold
 }
 

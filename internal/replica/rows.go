@@ -26,7 +26,7 @@ func (r rows) Get(key string) ([]byte, bool) {
 		return nil, false
 	}
 	r.replica.must(err)
-	defer closer.Close()
+	defer func() { r.replica.must(closer.Close()) }()
 	return bytes.Clone(value), true
 }
 

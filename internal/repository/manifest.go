@@ -25,7 +25,7 @@ type Manifest struct {
 }
 
 // Fault is something wrong with one point's own files.
-type Fault struct {
+type Fault struct { //nolint:errname // a fault is a finding as much as an error
 	Point     events.TaskID
 	Condition events.Condition
 	Problem   string

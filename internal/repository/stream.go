@@ -72,7 +72,7 @@ func (s *stretch) Read(p []byte) (n int, err error) {
 		s.object = object
 	}
 	n, err = s.object.Read(p)
-	if s.left -= int64(n); err == io.EOF && s.left > 0 {
+	if s.left -= int64(n); errors.Is(err, io.EOF) && s.left > 0 {
 		err = damaged(s.run, "%s is shorter than its manifest says", s.key)
 	}
 	return n, err
@@ -110,7 +110,7 @@ func (r Repository) WriteStream(ctx context.Context, job events.JobID, run event
 		}
 		piece.Bytes, piece.Version = object.Size, object.Version
 		stored.Pieces = append(stored.Pieces, piece)
-		if err := hashed.Wait(); err == io.EOF {
+		if err := hashed.Wait(); errors.Is(err, io.EOF) {
 			stored.Bytes, stored.SHA256 = hashed.Sum()
 			return stored, nil
 		} else if err != nil {

@@ -13,17 +13,17 @@ import (
 )
 
 // Key opens what was sealed to its recipient.
-type Key struct{ identity *age.X25519Identity }
+type Key struct{ identity *age.HybridIdentity }
 
 // NewKey makes a key.
 func NewKey() (Key, error) {
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateHybridIdentity()
 	return Key{identity}, err
 }
 
 // ParseKey reads what [Key.Secret] returned.
 func ParseKey(text string) (Key, error) {
-	identity, err := age.ParseX25519Identity(strings.TrimSpace(text))
+	identity, err := age.ParseHybridIdentity(strings.TrimSpace(text))
 	if err != nil {
 		return Key{}, errors.New("it is not an age key")
 	}
@@ -47,7 +47,7 @@ func (k Key) Open(sealed []byte) ([]byte, error) {
 
 // To seals a secret to a public key.
 func To(recipient string, secret []byte) ([]byte, error) {
-	key, err := age.ParseX25519Recipient(recipient)
+	key, err := age.ParseHybridRecipient(recipient)
 	if err != nil {
 		return nil, fmt.Errorf("seal a secret: %w", err)
 	}
