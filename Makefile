@@ -24,6 +24,7 @@ dist:
 
 generate:
 	go test ./pkg/events -run AsyncAPI -update
+	go test ./e2e/console -run OpenAPI -update
 
 test: lint unit lab
 

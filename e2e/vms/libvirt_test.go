@@ -24,29 +24,6 @@ import (
 	"github.com/synvault/synvault/internal/source/vm/freeze"
 )
 
-// The lab has no swtpm. libvirt defines a VM with a TPM only if it finds the
-// programs, so they are stand-ins, and no such VM is ever started.
-const startLibvirt = `
-test -e /lab-init
-test -S /run/libvirt/libvirt-sock && exit
-cat >>/etc/libvirt/qemu.conf <<END
-user = "root"
-group = "root"
-security_driver = "none"
-cgroup_controllers = []
-namespaces = []
-END
-for program in swtpm swtpm_setup swtpm_ioctl; do
-	printf '#!/bin/sh\necho %q\n' '{"features":["tpm-1.2","tpm-2.0"]}' >/usr/local/bin/$program
-	chmod +x /usr/local/bin/$program
-done
-rm -f /usr/bin/qemu-system-i386 /etc/libvirt/qemu/networks/autostart/* # each costs seconds at start
-mkdir -p /var/lib/libvirt/swtpm
-virtlogd -d
-libvirtd -d
-virsh list
-`
-
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == freeze.Command {
 		if err := freeze.Watch(os.Stdin, os.Stdout); err != nil {
@@ -54,7 +31,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	if _, err := labtest.Try("bash", "-ec", startLibvirt); err != nil {
+	if err := labtest.StartLibvirt(); err != nil {
 		log.Fatalf("start libvirt, which these tests do only under e2e/lab/test: %v", err)
 	}
 	hypervisor = libvirt.NewWithDialer(dialers.NewLocal())

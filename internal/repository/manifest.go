@@ -177,6 +177,14 @@ func (r Repository) Committed(ctx context.Context, job events.JobID, run events.
 	return err == nil, err
 }
 
+// Occupied reports whether a run's folder holds any object.
+func (r Repository) Occupied(ctx context.Context, job events.JobID, run events.TaskID) (bool, error) {
+	for _, err := range r.Store.List(ctx, runFolder(job, run)) {
+		return err == nil, err
+	}
+	return false, nil
+}
+
 // Remove deletes a run's folder. The manifest goes first, so that no point is
 // ever there without its data.
 func (r Repository) Remove(ctx context.Context, job events.JobID, run events.TaskID) error {

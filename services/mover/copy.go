@@ -97,8 +97,14 @@ func (c copying) rewrite(ctx context.Context, point events.Point, replacing bool
 	if err := checkIdentity(ctx, c.to); err != nil {
 		return original, err
 	}
+	// Only what was seen to be in the way is removed, so that a mover which is
+	// paused here and replaced does not wake to delete its successor's work.
+	occupied, err := c.to.Occupied(ctx, point.JobID, point.ID)
+	if occupied {
+		err = c.to.Remove(ctx, point.JobID, point.ID)
+	}
 	// A lock keeps the streams of a copy that was cut short. They are passed over.
-	if err := c.to.Remove(ctx, point.JobID, point.ID); err != nil && (replacing || !errors.Is(err, objectstore.ErrLocked)) {
+	if err != nil && (replacing || !errors.Is(err, objectstore.ErrLocked)) {
 		return original, err
 	}
 

@@ -1,0 +1,27 @@
+// Package manual_test runs the commands in the README and docs/ as they are
+// written. Those that need a pool run in the lab. The fleet and datasets packages
+// run the rest of the pages on events, fleets and the format.
+package manual_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/synvault/synvault/e2e/harness"
+)
+
+// page returns a page's blocks of commands.
+func page(t *testing.T, name string) []string {
+	blocks := harness.Blocks(t, name, "sh")
+	require.NotEmpty(t, blocks, name)
+	return blocks
+}
+
+// follow runs blocks of commands, each of which must succeed.
+func follow(h *harness.Host, blocks ...string) {
+	h.T.Helper()
+	for _, block := range blocks {
+		h.Shell("set -x\n" + block).Succeed()
+	}
+}
