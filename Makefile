@@ -35,7 +35,8 @@ lint: $(LINT)
 
 unit: $(NATS)
 	@.ci/need $(TEST_NEEDS) || .ci/skip "the tests that use those programs"
-	go test -race $(MODULES)
+	go build -race -o bin/synvault-race ./cmd/synvault
+	SYNVAULT_BINARY=$(CURDIR)/bin/synvault-race go test -race -timeout 30m $(MODULES)
 
 lab:
 	@if [ "$$(id -u)" != 0 ]; then .ci/skip "the tests on real ZFS: building their guest takes root"; \

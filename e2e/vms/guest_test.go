@@ -3,6 +3,8 @@
 package vms
 
 import (
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -32,6 +34,21 @@ func awaitAgent(t *testing.T, name string) {
 	t.Logf("the agent of %s answered after %s", name, time.Since(began).Round(time.Second))
 }
 
+// writeInGuest leaves a file in the guest's page cache.
+func writeInGuest(t *testing.T, name, path, content string) {
+	t.Helper()
+	ask := func(command, arguments string, args ...any) []byte {
+		request := fmt.Sprintf(`{"execute":%q,"arguments":{%s}}`, command, fmt.Sprintf(arguments, args...))
+		answer, err := hypervisor.QEMUDomainAgentCommand(lookup(t, name), request, int32(labtest.Patience.Seconds()), 0)
+		require.NoError(t, err)
+		return []byte(answer[0])
+	}
+	var handle struct{ Return int }
+	require.NoError(t, json.Unmarshal(ask("guest-file-open", `"path":%q,"mode":"a"`, path), &handle))
+	ask("guest-file-write", `"handle":%d,"buf-b64":%q`, handle.Return, base64.StdEncoding.EncodeToString([]byte(content)))
+	ask("guest-file-close", `"handle":%d`, handle.Return)
+}
+
 func TestARealGuestIsQuiescedAndItsTwinBootsBesideIt(t *testing.T) {
 	t.Parallel()
 	const letter = "written and never synced"
@@ -47,6 +64,7 @@ func TestARealGuestIsQuiescedAndItsTwinBootsBesideIt(t *testing.T) {
 	})
 	start(t, m.Name)
 	awaitAgent(t, m.Name)
+	writeInGuest(t, m.Name, "/mnt/letter", letter)
 	require.Zero(t, strings.Count(readFile(t, disk), letter), "the guest has synced, so the test would prove nothing")
 
 	p := r.backup(t, jobOf(m))
