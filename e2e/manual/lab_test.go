@@ -17,9 +17,9 @@ import (
 // machine is what the pages take for granted: two pools, a dataset, and a VM with
 // two disks, the first of which has a partition at sector 2048.
 const machine = `
-truncate -s 1G /dev/shm/tank /dev/shm/spare
+truncate -s 1G /dev/shm/tank /dev/shm/annex
 zpool create -o cachefile=none tank /dev/shm/tank
-zpool create -o cachefile=none spare /dev/shm/spare
+zpool create -o cachefile=none annex /dev/shm/annex
 for dataset in data scratch vms web; do zfs create tank/$dataset; done
 echo precious >/tank/data/file
 zfs create -s -V 8M tank/web/web
@@ -50,7 +50,7 @@ func reader(t *testing.T, env ...string) *harness.Host {
 func TestTheCommandsOfEachPageOnRealPools(t *testing.T) {
 	require.NoError(t, labtest.StartLibvirt())
 	t.Cleanup(func() {
-		labtest.Sh(t, undefineAll+"udevadm settle; zpool destroy -f tank; zpool destroy -f spare; rm /dev/shm/tank /dev/shm/spare")
+		labtest.Sh(t, undefineAll+"udevadm settle; zpool destroy -f tank; zpool destroy -f annex; rm /dev/shm/tank /dev/shm/annex")
 	})
 	harness.New(t).Shell(machine).Succeed()
 

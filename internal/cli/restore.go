@@ -40,7 +40,7 @@ func (c *CLI) restoreCommand() *cobra.Command {
 		Use:   "restore POINT",
 		Short: "Restore a point as a new VM or dataset, or into a file",
 		Long:  "Restore a point as a new VM or dataset, or into a file. Nothing is ever overwritten.\n\n" + pointHelp,
-		Example: `  synvault restore tank-data --pool spare --name data
+		Example: `  synvault restore tank-data --pool annex --name data
   synvault restore web --before '2027-01-31 14:00'
   synvault restore appdb --output - | psql app
   synvault restore --all --pool tank`,
@@ -131,7 +131,7 @@ func (c *CLI) drillCommand() *cobra.Command {
 		Use:     "drill POINT",
 		Short:   "Prove that a point restores, and discard the result",
 		Long:    "Receive a point's chain into staging, check it, destroy it, and record how long that took.\n\n" + pointHelp,
-		Example: "  synvault drill tank-data --pool spare",
+		Example: "  synvault drill tank-data --pool annex",
 		Args:    cobra.ExactArgs(1),
 		RunE: c.connected(node.Long, func(ctx context.Context, client *api.Client, args []string) (err error) {
 			if drill.Selection, err = from.selection(args[0]); err != nil {
