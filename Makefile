@@ -1,6 +1,9 @@
 # No test may look for credentials on a cloud's metadata service.
 export AWS_EC2_METADATA_DISABLED := true
 
+# Property tests are repeatable. Try others with: make unit RAPID_SEED=0
+export RAPID_SEED ?= 1
+
 MODULES := ./... ./e2e/...
 LINT_VERSION := v2.15.0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/synvault-tools

@@ -36,7 +36,7 @@ var binary = sync.OnceValues(func() (string, error) {
 func Checkout() string {
 	dir, _ := os.Getwd() // on failure the look-up below ends at once
 	for dir != filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.work")); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, "README.md")); err == nil {
 			break
 		}
 		dir = filepath.Dir(dir)

@@ -91,6 +91,7 @@ func TestSlotsAreThoseOfAClockWatchedEveryMinute(t *testing.T) {
 
 		season := time.Month(rapid.SampledFrom([]int{1, 7}).Draw(t, "month"))
 		_, change := time.Date(rapid.IntRange(2024, 2045).Draw(t, "year"), season, 1, 0, 0, 0, 0, zone).ZoneBounds()
+		change = change.Truncate(time.Minute) // zone files hold a dummy change at the end of 32-bit time
 		from, to := change.Add(-30*time.Hour), change.Add(30*time.Hour)
 		fired := c.watchClock(from, to)
 
