@@ -4,6 +4,7 @@
 package manual_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,10 +19,11 @@ func page(t *testing.T, name string) []string {
 	return blocks
 }
 
-// follow runs blocks of commands, each of which must succeed.
+// follow runs blocks of commands, each of which must succeed. The manual's example
+// of a time stands for one after the points were made.
 func follow(h *harness.Host, blocks ...string) {
 	h.T.Helper()
 	for _, block := range blocks {
-		h.Shell("set -x\n" + block).Succeed()
+		h.Shell("set -x\n" + strings.ReplaceAll(block, "'2027-01-31 14:00'", `"$(date -d tomorrow -I)"`)).Succeed()
 	}
 }
