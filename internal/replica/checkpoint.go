@@ -66,7 +66,7 @@ func writeCheckpoint(w io.Writer, from rows, position Position) error {
 	}
 	lines := json.NewEncoder(compressed)
 	err = lines.Encode(checkpointHeader{Schema: state.Schema, Sequence: position.Sequence, EventID: position.EventID})
-	for key, value := range from.Scan("", "\xff", state.OldestFirst) {
+	for key, value := range from.Scan("\x00", "\xff", state.OldestFirst) {
 		if err == nil && key != positionKey {
 			err = lines.Encode(checkpointRow{Key: key, Value: value})
 		}
