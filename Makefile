@@ -14,7 +14,7 @@ export PATH := $(dir $(NATS)):$(PATH)
 # What the targets need beside Go, as PROGRAM:DEBIAN-PACKAGE.
 TEST_NEEDS := gcc:gcc age:age zstd:zstd sqlite3:sqlite3 curl:curl chromium:chromium debugfs:e2fsprogs dpkg-deb:dpkg
 LAB_NEEDS := mmdebstrap:mmdebstrap qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs
-BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl
+BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl curl:curl
 
 .PHONY: build dist generate test lint unit lab soak bench
 .NOTPARALLEL:
@@ -52,8 +52,8 @@ soak:
 
 # For example: make bench BENCH='-groups backup,small -size 200MiB -rounds 3'
 bench: build
-	@.ci/need $(BENCH_NEEDS)
-	go run ./e2e/bench -synvault bin/synvault $(BENCH)
+	@.ci/need $(BENCH_NEEDS) $(LAB_NEEDS)
+	CGO_ENABLED=0 go run ./e2e/bench -synvault bin/synvault $(BENCH)
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -64,19 +64,19 @@ func (r *rig) raceCluster(ctx context.Context, partitions int, total size) error
 	return r.run(ctx, race{
 		title: fmt.Sprintf("Backup of %s in rqlite, partition count %d", total, partitions),
 		goals: goals,
-		ours: entrant{
+		ours: []entrant{{
 			name:   "synvault",
 			setUp:  fmt.Sprintf(`printf '[clusters.orders]\npartitions = [%s]\n' >"$SYNVAULT_CONFIG"; "$SYNVAULT" points`, strings.Join(nodes, ", ")),
 			before: "mkdir repo",
 			timed:  `"$SYNVAULT" cluster backup orders --output repo/orders.tar`,
 			after:  `"$SYNVAULT" cluster restore orders repo/orders.tar --dry-run; rm -r repo`,
-		},
+		}},
 	})
 }
 
 // startPartition starts one rqlite node that holds about that much.
 func (r *rig) startPartition(ctx context.Context, holding size) (node string, stop func(), err error) {
-	sh, err := newShell(r.dir, r.synvault, "")
+	sh, err := r.newShell(r.dir, "")
 	if err != nil {
 		return "", nil, err
 	}

@@ -60,35 +60,37 @@ func init() {
 	}
 }
 
-// exportZvol compares an export with writing the same stored bytes to a file.
-func exportZvol(ctx context.Context, r *rig, kind zvolKind) (err error) {
+func exportZvol(ctx context.Context, r *rig, kind zvolKind) error {
 	input, err := kind.content(r.size / zvolBlock * zvolBlock)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(input+".repo")) }()
-	if err := kind.store(ctx, input, input+".repo"); err != nil {
-		return err
-	}
-	const adopt, warm = `cp -rl "$INPUT.repo" repo; "$SYNVAULT" repo add found "$REPO" --existing`, `find repo -type f -exec cat {} + >/dev/null`
-	race := race{
-		title: fmt.Sprintf("Export of a zvol with %s of %s", r.size, kind.name),
-		ours:  entrant{name: "synvault export", setUp: adopt, before: warm, timed: `"$SYNVAULT" export web --output out`, after: `cmp out "$INPUT"; rm out`},
-		goals: []goal{{speed: 0.5, rivals: []entrant{
-			{name: "synvault restore --output", setUp: adopt, before: warm, timed: `"$SYNVAULT" restore web --output out`, after: "rm out"},
-		}}},
-	}
-	results, err := r.measure(ctx, input, r.rounds, race.ours, race.goals[0].rivals[0])
-	if err != nil {
-		return err
-	}
-	report(r.out, race, results)
-	printGoal(r.out, results[0].peak <= memoryGoal, "%s of memory; the goal is at most %s", results[0].peak, memoryGoal)
-	return nil
+	stream, sent := io.Pipe()
+	defer stream.Close()
+	go func() { sent.CloseWithError(kind.send(sent, input)) }()
+	return raceExport(ctx, r, fmt.Sprintf("%s of %s", r.size, kind.name), input, stream)
 }
 
-// store makes a repository with one point, of a zvol that holds the file.
-func (k zvolKind) store(ctx context.Context, input, dir string) error {
+// raceExport compares an export with writing the same stored bytes to a file.
+// The stream is that of a zvol which holds input.
+func raceExport(ctx context.Context, r *rig, what, input string, stream io.Reader) (err error) {
+	defer func() { err = errors.Join(err, os.RemoveAll(input+".repo")) }()
+	if err := storeZvol(ctx, stream, input+".repo"); err != nil {
+		return err
+	}
+	const adopt = `cp -rl "$INPUT.repo" repo; "$SYNVAULT" repo add found "$REPO" --existing`
+	return r.run(ctx, race{
+		title: "Export of " + what,
+		input: input,
+		ours:  []entrant{{name: "export", setUp: adopt, before: warm, timed: `"$SYNVAULT" export web --output out`, after: `cmp out "$INPUT"; rm out`}},
+		goals: []goal{{speed: 0.5, memory: memoryGoal, rivals: []entrant{
+			{name: "restore --output", setUp: adopt, before: warm, timed: `"$SYNVAULT" restore web --output out`, after: "rm out"},
+		}}},
+	})
+}
+
+// storeZvol makes a repository with one point.
+func storeZvol(ctx context.Context, stream io.Reader, dir string) error {
 	if err := directory.MakeRoot(dir); err != nil {
 		return err
 	}
@@ -96,9 +98,6 @@ func (k zvolKind) store(ctx context.Context, input, dir string) error {
 	if err != nil {
 		return err
 	}
-	stream, sent := io.Pipe()
-	defer stream.Close()
-	go func() { sent.CloseWithError(k.send(sent, input)) }()
 	_, err = repository.Add(ctx, map[string]io.Reader{"tank/web": stream})
 	return err
 }

@@ -23,7 +23,7 @@ func idleServer(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	sh, err := newShell(r.dir, r.synvault, input)
+	sh, err := r.newShell(r.dir, input)
 	if err != nil {
 		return err
 	}

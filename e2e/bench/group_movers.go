@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
 )
 
 func init() { groups["movers"] = sharedStream }
@@ -21,36 +20,24 @@ func sharedStream(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	four, err := withMovers("four movers", 4)
-	if err != nil {
-		return err
-	}
-	one, err := withMovers("one mover", 1)
-	if err != nil {
-		return err
-	}
 	return r.run(ctx, race{
 		title: fmt.Sprintf("Backup of %s in segments of %s, each mover limited to %s a second", sharedInput, sharedSegment, moverRate),
 		input: input,
-		ours:  four,
-		goals: []goal{{rivals: []entrant{one}, speed: 3.5}},
+		ours:  []entrant{withMovers("four movers", 4)},
+		goals: []goal{{rivals: []entrant{withMovers("one mover", 1)}, speed: 3.5}},
 	})
 }
 
 // withMovers runs a server, and movers that join it as processes of their own.
-func withMovers(name string, movers int) (entrant, error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return entrant{}, err
-	}
+func withMovers(name string, movers int) entrant {
 	return entrant{
 		name: name,
 		setUp: fmt.Sprintf(`
-			settings() { printf '[staging]\nlocation = "%%s"\nsegment_size = "%[2]s"\n[bus]\npassword = "%%s"\n%%s\n' "$PWD/staging" "$password" "$1"; }
+			settings() { printf '[staging]\nlocation = "%%s"\nsegment_size = "%[1]s"\n[bus]\npassword = "%%s"\n%%s\n' "$PWD/staging" "$password" "$1"; }
 			password=$(openssl rand -hex 16)
-			settings 'listen = "%[1]s"' >>synvault.toml
-			settings 'url = "nats://%[1]s"' >mover.toml
-			"$SYNVAULT" repo add main "$REPO" --bandwidth '%[3]s'`, free.Addr(), sharedSegment, moverRate),
+			settings "listen = '$ADDRESS'" >>synvault.toml
+			settings "url = 'nats://$ADDRESS'" >mover.toml
+			"$SYNVAULT" repo add main "$REPO" --bandwidth '%[2]s'`, sharedSegment, moverRate),
 		server: fmt.Sprintf(`
 			"$SYNVAULT" serve --json --services catalog,runner --listen 127.0.0.1:0 >ready &
 			until [ -s ready ]; do sleep 0.05; done
@@ -59,5 +46,5 @@ func withMovers(name string, movers int) (entrant, error) {
 		ready: fmt.Sprintf(`[ "$(grep -ci url movers)" = %d ]`, movers),
 		timed: `"$SYNVAULT" backup cmd:input --to main`,
 		after: `[ "$(find repo -name '*.out' -exec cmp "$INPUT" {} \; -delete -print | wc -l)" = 1 ]`,
-	}, free.Close()
+	}
 }

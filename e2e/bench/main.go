@@ -49,7 +49,11 @@ func run() (err error) {
 	binary := flag.String("synvault", "bin/synvault", "the program to measure")
 	flag.Var(&r.size, "size", "the size of the input; memory is measured at a tenth of it and at ten times it")
 	flag.IntVar(&r.rounds, "rounds", 5, "how many times each command is timed")
+	state := flag.String("read-log", "", "only read the log in this state directory, as the rival of a rebuild does")
 	flag.Parse()
+	if *state != "" {
+		return readLog(context.Background(), *state)
+	}
 
 	chosen := strings.Split(*names, ",")
 	for _, name := range chosen {

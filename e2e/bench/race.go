@@ -18,6 +18,8 @@ type rig struct {
 	size   size
 	rounds int
 	out    io.Writer
+	// env is added to that of every script.
+	env []string
 }
 
 // entrant is one way to do a race's work. Its scripts run in a [shell].
@@ -37,6 +39,8 @@ type goal struct {
 	speed float64
 	// size, if set, is the most that it should store, as a multiple of theirs.
 	size float64
+	// memory, if set, is the most that it should use.
+	memory size
 }
 
 // race is one piece of work, done by synvault and by its rivals.
@@ -44,7 +48,8 @@ type race struct {
 	title string
 	// input is the file that scripts know as $INPUT.
 	input string
-	ours  entrant
+	// ours holds one entrant for each interface, and every goal applies to each.
+	ours  []entrant
 	goals []goal
 }
 
@@ -60,9 +65,16 @@ func (r result) median() time.Duration {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
+// with returns a rig whose scripts also have the given variables.
+func (r *rig) with(env ...string) *rig {
+	extended := *r
+	extended.env = slices.Concat(r.env, env)
+	return &extended
+}
+
 // run holds the race and prints its outcome.
 func (r *rig) run(ctx context.Context, race race) error {
-	entrants := []entrant{race.ours}
+	entrants := slices.Clone(race.ours)
 	for _, goal := range race.goals {
 		entrants = append(entrants, goal.rivals...)
 	}
@@ -86,7 +98,7 @@ func (r *rig) measure(ctx context.Context, input string, rounds int, entrants ..
 	shells, results := make([]shell, len(entrants)), make([]result, len(entrants))
 	for i, e := range entrants {
 		results[i].name = e.name
-		if shells[i], err = newShell(dir, r.synvault, input); err != nil {
+		if shells[i], err = r.newShell(dir, input); err != nil {
 			return nil, err
 		}
 		if _, err := shells[i].run(ctx, e.setUp); err != nil {

@@ -11,17 +11,25 @@ import (
 // report prints a race's results, which are synvault's and then its rivals' in order.
 func report(w io.Writer, race race, results []result) {
 	printTable(w, race.title, results)
-	ours, rivals := results[0], results[1:]
+	ours, rivals := results[:len(race.ours)], results[len(race.ours):]
 	for _, goal := range race.goals {
 		best := slices.MinFunc(rivals[:len(goal.rivals)], func(a, b result) int { return cmp.Compare(a.median(), b.median()) })
 		rivals = rivals[len(goal.rivals):]
-
-		speed := float64(best.median()) / float64(ours.median())
-		printGoal(w, speed >= goal.speed, "%.2f times the speed of %s; the goal is %g", speed, best.name, goal.speed)
-		if goal.size > 0 {
-			stored := float64(ours.stored) / float64(best.stored)
-			printGoal(w, stored <= goal.size, "%.2f times the size of %s; the goal is at most %g", stored, best.name, goal.size)
+		for _, our := range ours {
+			goal.judge(w, our, best)
 		}
+	}
+}
+
+func (g goal) judge(w io.Writer, our, rival result) {
+	speed := float64(rival.median()) / float64(our.median())
+	printGoal(w, speed >= g.speed, "%s has %.2f times the speed of %s; the goal is %.3g", our.name, speed, rival.name, g.speed)
+	if g.size > 0 {
+		stored := float64(our.stored) / float64(rival.stored)
+		printGoal(w, stored <= g.size, "%s has %.2f times the size of %s; the goal is at most %g", our.name, stored, rival.name, g.size)
+	}
+	if g.memory > 0 {
+		printGoal(w, our.peak <= g.memory, "%s uses %s of memory; the goal is at most %s", our.name, our.peak, g.memory)
 	}
 }
 

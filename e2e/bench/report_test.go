@@ -10,14 +10,14 @@ import (
 
 func TestEachGoalIsJudgedByTheMedianOfItsFastestRival(t *testing.T) {
 	var out strings.Builder
-	report(&out, race{goals: []goal{{rivals: make([]entrant, 2), speed: 3}, {rivals: make([]entrant, 1), speed: 0.5, size: 1.1}}}, []result{
+	report(&out, race{ours: make([]entrant, 1), goals: []goal{{rivals: make([]entrant, 2), speed: 3}, {rivals: make([]entrant, 1), speed: 0.5, size: 1.1}}}, []result{
 		{name: "ours", times: []time.Duration{90, 10, 20}, stored: 120},
 		{name: "slow", times: []time.Duration{1, 100, 100}},
 		{name: "quick", times: []time.Duration{40, 60}},
 		{name: "limit", times: []time.Duration{10}, stored: 100},
 	})
-	assert.Contains(t, out.String(), `- MISSED: 2.50 times the speed of quick; the goal is 3.
-- Met: 0.50 times the speed of limit; the goal is 0.5.
-- MISSED: 1.20 times the size of limit; the goal is at most 1.1.
+	assert.Contains(t, out.String(), `- MISSED: ours has 2.50 times the speed of quick; the goal is 3.
+- Met: ours has 0.50 times the speed of limit; the goal is 0.5.
+- MISSED: ours has 1.20 times the size of limit; the goal is at most 1.1.
 `)
 }

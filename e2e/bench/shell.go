@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,25 +25,38 @@ backup = ["sh", "-c", 'for _ in $(seq "$COPIES"); do cat "$INPUT"; done']
 
 // shell runs an entrant's bash scripts in a folder of its own. Every tool is
 // set up to keep its repository in ./repo and all else that it has in ./state.
+// A server may listen at $ADDRESS.
 type shell struct {
-	dir string
-	env []string
+	dir, address string
+	env          []string
 }
 
-func newShell(parent, synvault, input string) (shell, error) {
+func (r *rig) newShell(parent, input string) (shell, error) {
 	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return shell{}, err
+	}
+	address, err := freeAddress()
 	if err != nil {
 		return shell{}, err
 	}
 	repo, state, config := filepath.Join(dir, "repo"), filepath.Join(dir, "state"), filepath.Join(dir, "synvault.toml")
 	env := append(os.Environ(),
-		"INPUT="+input, "REPO="+repo,
-		"SYNVAULT="+synvault, "SYNVAULT_STATE="+state, "SYNVAULT_CONFIG="+config,
+		"INPUT="+input, "REPO="+repo, "ADDRESS="+address,
+		"SYNVAULT="+r.synvault, "SYNVAULT_STATE="+state, "SYNVAULT_CONFIG="+config,
 		"RESTIC_REPOSITORY="+repo, "RESTIC_CACHE_DIR="+state, "RESTIC_PASSWORD=bench",
 		"BORG_REPO="+repo, "BORG_BASE_DIR="+state, "BORG_PASSPHRASE=bench",
 		"RCLONE_CONFIG="+os.DevNull,
 	)
-	return shell{dir, env}, os.WriteFile(config, fmt.Appendf(nil, commands, input), 0o600)
+	return shell{dir, address, append(env, r.env...)}, os.WriteFile(config, fmt.Appendf(nil, commands, input), 0o600)
+}
+
+func freeAddress() (string, error) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return free.Addr().String(), free.Close()
 }
 
 func (s shell) command(ctx context.Context, script string) *exec.Cmd {
@@ -88,7 +102,7 @@ func (s shell) serve(ctx context.Context, server, ready string) (stop func(), er
 
 // stored returns the size of the files in ./repo.
 func (s shell) stored() (total size, err error) {
-	err = filepath.Walk(filepath.Join(s.dir, "repo"), func(_ string, info fs.FileInfo, err error) error {
+	err = filepath.Walk(filepath.Join(s.dir, "repo")+"/", func(_ string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().IsRegular() {
 			total += size(info.Size())
 		}

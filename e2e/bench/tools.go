@@ -4,10 +4,12 @@ package main
 const (
 	// discard frees the disk and leaves the next round nothing to deduplicate against.
 	discard = `rm -rf repo state key`
+	// warm puts a repository in the page cache, however it was written.
+	warm = `find repo/ -type f -exec cat {} + >/dev/null`
+	// whole follows a command that must write as much as $INPUT holds.
+	whole = ` | wc -c | grep -qx "$(stat -c %s "$INPUT")"`
 
 	synvaultBackup = `"$SYNVAULT" backup cmd:input --to "$REPO"`
-	synvaultServe  = `"$SYNVAULT" serve --listen 127.0.0.1:0 >serve.log 2>&1`
-	synvaultReady  = `grep -q Listening serve.log`
 	resticBackup   = `cat "$INPUT" | restic backup --stdin --compression off`
 )
 
@@ -15,7 +17,7 @@ const (
 // afterwards proves that the point restores.
 func backupBySynvault(options, restoreOptions string) entrant {
 	return entrant{
-		name:   "synvault",
+		name:   noServer,
 		before: `"$SYNVAULT" repo add bench "$REPO" ` + options,
 		timed:  synvaultBackup,
 		after:  `"$SYNVAULT" restore input --output - ` + restoreOptions + ` | cmp - "$INPUT"; ` + discard,

@@ -42,7 +42,8 @@ type Server struct {
 	Dir string
 }
 
-var binary = sync.OnceValues(func() (string, error) {
+// Program returns the path of versitygw, which it builds if need be.
+var Program = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("VERSITYGW_BINARY"); path != "" {
 		return path, nil
 	}
@@ -53,7 +54,7 @@ var binary = sync.OnceValues(func() (string, error) {
 // Start runs a server until the test ends.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	program, err := binary()
+	program, err := Program()
 	require.NoError(t, err, "build versitygw")
 	// Not t.TempDir, which can be too long for a socket's name.
 	home, err := os.MkdirTemp("", "s3")

@@ -23,6 +23,8 @@ type World struct {
 	state.State
 	T   Testing
 	Now time.Time
+	// Log holds the events so far. Whoever reads it may empty it.
+	Log []events.Event
 }
 
 // The repositories that a world starts with.
@@ -49,6 +51,7 @@ func (w *World) Try(command state.Command) (*events.Event, error) {
 	event, err := state.Decide(w.State, command, w.Now)
 	if event != nil {
 		state.Apply(w.State, *event)
+		w.Log = append(w.Log, *event)
 	}
 	return event, err
 }

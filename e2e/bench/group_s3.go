@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"path/filepath"
+	"time"
+
+	"github.com/synvault/synvault/e2e/s3test"
+)
+
+const requestDelay = 50 * time.Millisecond
+
+func init() {
+	groups["s3"] = withS3(backupToS3, restoreFromS3)
+	groups["delay"] = withS3(delayedS3)
+}
+
+// s3Race is a race on a server at an address. Its input is half of -size.
+type s3Race func(ctx context.Context, r *rig, address, input string) error
+
+// withS3 runs races while versitygw serves the folders in $BUCKETS.
+func withS3(races ...s3Race) func(context.Context, *rig) error {
+	return func(ctx context.Context, r *rig) error {
+		program, err := s3test.Program()
+		if err != nil {
+			return fmt.Errorf("build versitygw: %w", err)
+		}
+		input, err := r.random(r.size / 2)
+		if err != nil {
+			return err
+		}
+		sh, err := r.with(append(s3test.Env(), "VERSITYGW="+program)...).newShell(r.dir, "")
+		if err != nil {
+			return err
+		}
+		stop, err := sh.serve(ctx, `mkdir buckets; exec "$VERSITYGW" --port "$ADDRESS" --quiet --keep-alive posix buckets`, `curl -sS "http://$ADDRESS"`)
+		if err != nil {
+			return err
+		}
+		defer stop()
+		r = r.with(append(s3test.Env(), "BUCKETS="+filepath.Join(sh.dir, "buckets"), "S3=http://"+sh.address)...)
+		for _, race := range races {
+			if err := race(ctx, r, sh.address, input); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// Each entrant's bucket is named after its folder, and ./repo leads to it.
+const (
+	bucket     = `bucket-${PWD##*/}`
+	makeBucket = `mkdir "$BUCKETS/` + bucket + `"; ln -s "$BUCKETS/` + bucket + `" repo; `
+	dropBucket = `rm -rf repo/* state`
+)
+
+func backupToBucket(name, endpoint string) entrant {
+	return entrant{
+		name:   name,
+		setUp:  makeBucket,
+		before: `"$SYNVAULT" repo add main "s3://` + bucket + `?endpoint=` + endpoint + `"`,
+		timed:  `"$SYNVAULT" backup cmd:input --to main`,
+		after:  `"$SYNVAULT" restore input --output - | cmp - "$INPUT"; ` + dropBucket,
+	}
+}
+
+func restoreFromBucket(name, endpoint string) entrant {
+	backup := backupToBucket(name, endpoint)
+	return entrant{name: name, setUp: backup.setUp + backup.before + "; " + backup.timed, before: warm, timed: synvaultRestore}
+}
+
+func backupToS3(ctx context.Context, r *rig, _, input string) error {
+	rclone := entrant{name: "rclone rcat", setUp: makeBucket, after: `cmp repo/data "$INPUT"; ` + dropBucket,
+		timed: `cat "$INPUT" | rclone rcat --s3-provider Other --s3-env-auth --s3-endpoint "$S3" --s3-no-check-bucket ":s3:` + bucket + `/data"`}
+	return r.run(ctx, race{
+		title: fmt.Sprintf("Backup of %s of random bytes to S3 on loopback", r.size/2),
+		input: input,
+		ours:  []entrant{backupToBucket(noServer, "$S3")},
+		goals: []goal{{rivals: []entrant{rclone}, speed: 2}},
+	})
+}
+
+func restoreFromS3(ctx context.Context, r *rig, _, input string) error {
+	const there = `export RESTIC_REPOSITORY="s3:$S3/` + bucket + `"; `
+	restic := entrant{name: "restic", setUp: makeBucket + there + "restic init; " + resticBackup, before: warm, timed: there + resticRestore}
+	return r.run(ctx, race{
+		title: fmt.Sprintf("Restore of %s from S3 on loopback, verified", r.size/2),
+		input: input,
+		ours:  []entrant{restoreFromBucket(noServer, "$S3")},
+		goals: []goal{{rivals: []entrant{restic}, speed: 2}},
+	})
+}
+
+// delayedS3 sends both entrants through a proxy, so that only the delay differs.
+func delayedS3(ctx context.Context, r *rig, address, input string) error {
+	near, far := delaying(address, 0), delaying(address, requestDelay)
+	defer near.Close()
+	defer far.Close()
+	for _, transfer := range []struct {
+		title   string
+		entrant func(name, endpoint string) entrant
+	}{{"Backup of %s to S3", backupToBucket}, {"Restore of %s from S3", restoreFromBucket}} {
+		err := r.run(ctx, race{
+			title: fmt.Sprintf(transfer.title+" with %s added to each request", r.size/2, requestDelay),
+			input: input,
+			ours:  []entrant{transfer.entrant("with the delay", far.URL)},
+			goals: []goal{{rivals: []entrant{transfer.entrant("without it", near.URL)}, speed: 0.8}},
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func delaying(address string, delay time.Duration) *httptest.Server {
+	// The Host header is signed, so it stays as it is.
+	server := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", address }}
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(delay)
+		server.ServeHTTP(w, r)
+	}))
+}
