@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	quickjson "github.com/goccy/go-json"
+
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -59,7 +61,7 @@ func (o Operation[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err == nil {
-		err = json.Unmarshal(body, &out)
+		err = quickjson.Unmarshal(body, &out)
 	}
 	if err != nil {
 		return out, events.Errorf(events.CodeUnavailable, "read the server's answer: %w", err)

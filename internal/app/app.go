@@ -32,6 +32,7 @@ type App struct {
 
 	// provisioning lets two first backups to one place share what the first adds.
 	provisioning sync.Mutex
+	roster       roster
 }
 
 // None is the input of an operation that takes none.

@@ -4,16 +4,14 @@ import (
 	"context"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/health"
 	"github.com/synvault/synvault/internal/schedule"
-	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
 
 // Health says what is protected, overdue, failing or damaged.
 func (a *App) Health() health.Report {
-	return bus.Read(a.Log, func(s state.State) health.Report { return health.Assess(s, time.Now()) })
+	return survey(a, func(c census) health.Report { return c.report })
 }
 
 // GetStatus is [App.Health] as an operation.

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/health"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -25,35 +23,26 @@ type Figures struct {
 }
 
 // Figures returns the installation's figures.
-func (a *App) Figures() Figures {
-	return bus.Read(a.Log, func(s state.State) Figures { return figures(s, time.Now()) })
-}
+func (a *App) Figures() Figures { return survey(a, figures) }
 
-func figures(s state.State, now time.Time) (f Figures) {
-	var protected []events.Source
-	for _, job := range s.Jobs() {
+func figures(s census) (f Figures) {
+	protected := map[events.Source]bool{}
+	for _, job := range s.jobs {
 		f.Points += job.Points
-		if !s.Owns(job) || job.Paused || slices.ContainsFunc(protected, job.Source.Same) {
+		s.countRecent(job.ID, &f.Runs)
+		if job.Health.ID == "" || job.Paused || protected[job.Source.Identity()] {
 			continue
 		}
-		if protected = append(protected, job.Source); job.Source.Kind == events.SourceVM {
+		if protected[job.Source.Identity()] = true; job.Source.Kind == events.SourceVM {
 			f.ProtectedVMs++
 		}
 	}
 	f.ProtectedOthers = len(protected) - f.ProtectedVMs
-	for _, task := range s.Tasks("") {
-		if now.Sub(task.RequestedAt) > 24*time.Hour {
-			break
-		}
-		if task.Noun == events.TaskRun {
-			f.Runs.count(task.State)
-		}
-	}
 	for _, repository := range s.Repositories() {
 		f.UsedBytes += repository.UsedBytes
 	}
 	for _, point := range s.Points("", state.NewestFirst, "") {
-		f.LastBackup = new(showPoint(s, point))
+		f.LastBackup = new(showPoint(s.State, point))
 		break
 	}
 	return f
@@ -90,37 +79,28 @@ type Board struct {
 }
 
 // JobBoard lists the jobs that run here or still have points.
-func (a *App) JobBoard(query BoardQuery) Board {
-	return bus.Read(a.Log, func(s state.State) Board { return board(s, query, time.Now()) })
-}
+func (a *App) JobBoard(query BoardQuery) Board { return survey(a, query.board) }
 
-func board(s state.State, query BoardQuery, now time.Time) Board {
-	b := Board{Report: health.Assess(s, now), Standings: map[health.Standing]int{}}
-	standings := map[events.JobID]health.Standing{}
-	for _, job := range b.Report.Jobs {
-		standings[job.ID] = job.Standing
+func (q BoardQuery) board(c census) Board {
+	b := Board{Report: c.report, Standings: map[health.Standing]int{}}
+	for _, job := range c.report.Jobs {
 		b.Standings[job.Standing]++
 	}
 	repositories := map[events.RepositoryID]string{}
-	for _, repository := range b.Report.Repositories {
+	for _, repository := range c.report.Repositories {
 		repositories[repository.ID] = repository.Name
 	}
-	jobs := slices.DeleteFunc(s.Jobs(), func(job state.Job) bool {
-		text := strings.Join([]string{job.Name, job.Source.String(), string(job.Source.Host), repositories[job.RepositoryID]}, "\n")
-		picked := matches(query.ID, job.ID) && matches(query.Repository, job.RepositoryID) && matches(query.Standing, standings[job.ID]) &&
-			strings.Contains(strings.ToLower(text), strings.ToLower(query.Text))
-		return !picked || forgotten(job)
-	})
-	if query.WorstFirst {
+	jobs := slices.DeleteFunc(c.jobs, func(job *health.Tracked) bool { return !q.picks(job, repositories[job.RepositoryID]) })
+	if q.WorstFirst {
 		order := append(slices.Clone(health.Standings), "")
-		slices.SortStableFunc(jobs, func(a, b state.Job) int {
-			return cmp.Compare(slices.Index(order, standings[a.ID]), slices.Index(order, standings[b.ID]))
+		slices.SortStableFunc(jobs, func(a, b *health.Tracked) int {
+			return cmp.Compare(slices.Index(order, a.Health.Standing), slices.Index(order, b.Health.Standing))
 		})
 	}
 	b.Matches = len(jobs)
-	jobs = jobs[min(query.Skip, len(jobs)):]
-	for _, job := range jobs[:min(query.Take, len(jobs))] {
-		row := JobRow{Job: showJob(s, job), Standing: standings[job.ID], Days: runDays(s, job, now)}
+	jobs = jobs[min(q.Skip, len(jobs)):]
+	for _, job := range jobs[:min(q.Take, len(jobs))] {
+		row := JobRow{Job: showJob(c.State, job.Job), Standing: job.Health.Standing, Days: runDays(c.State, job.Job, c.now)}
 		if job.Running() {
 			row.Running = job.LastRun.ID
 		}
@@ -129,13 +109,23 @@ func board(s state.State, query BoardQuery, now time.Time) Board {
 	return b
 }
 
+func (q BoardQuery) picks(job *health.Tracked, repository string) bool {
+	if forgotten(job.Job) || !matches(q.ID, job.ID) || !matches(q.Repository, job.RepositoryID) || !matches(q.Standing, job.Health.Standing) {
+		return false
+	}
+	return q.Text == "" || strings.Contains(
+		strings.ToLower(strings.Join([]string{job.Name, job.Source.String(), string(job.Source.Host), repository}, "\n")), strings.ToLower(q.Text))
+}
+
 // forgotten reports whether nothing is left of a job.
 func forgotten(job state.Job) bool { return job.Deleted && job.Points == 0 }
 
 // JobNames lists the names of the jobs that run here or still have points.
 func (a *App) JobNames() (names []string) {
-	for _, job := range slices.DeleteFunc(bus.Read(a.Log, state.State.Jobs), forgotten) {
-		names = append(names, job.Name)
+	for _, job := range survey(a, func(c census) []*health.Tracked { return c.jobs }) {
+		if !forgotten(job.Job) {
+			names = append(names, job.Name)
+		}
 	}
 	return slices.Compact(names)
 }

@@ -2,7 +2,6 @@ package bus
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -111,7 +110,7 @@ func (b *Bus) entry(message jetstream.Msg) (entry replica.Entry, metadata *jetst
 	if metadata, err = message.Metadata(); err != nil {
 		return entry, nil, err
 	}
-	if err := json.Unmarshal(message.Data(), &entry.Event); err != nil {
+	if err := entry.Event.UnmarshalJSON(message.Data()); err != nil {
 		b.park(message, err)
 	}
 	subject := message.Subject()
@@ -126,6 +125,11 @@ func (l *Log) Sequence() uint64 { return l.replica.Sequence() }
 
 // Changed returns a channel that closes when the next event is folded.
 func (l *Log) Changed() <-chan struct{} { return l.replica.Changed(replica.Everyone) }
+
+// ChangedSince is [replica.Replica.ChangedSince].
+func (l *Log) ChangedSince(sequence uint64) (owners []events.Owner, next uint64) {
+	return l.replica.ChangedSince(sequence)
+}
 
 // CatchUp returns once everything that was in the log at the call is folded.
 func (l *Log) CatchUp(ctx context.Context) error {

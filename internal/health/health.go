@@ -55,21 +55,28 @@ type assessor struct {
 	now          time.Time
 	schedules    schedule.Cache
 	repositories []state.Repository
+	// until is when what has been found may change with no event.
+	until time.Time
 }
 
 // Assess judges the state.
-func Assess(s state.State, now time.Time) Report {
-	a := assessor{state: s, now: now, schedules: schedule.Cache{}, repositories: s.Repositories()}
-	a.Report = Report{Problems: []events.Concern{}, Warnings: []events.Concern{}, Jobs: []JobHealth{}, Repositories: []RepositoryHealth{}}
+func Assess(s state.State, now time.Time) Report { return new(Tracker).Assess(s, nil, now) }
+
+// report puts the jobs' verdicts together with all else.
+func (a *assessor) report(jobs []*Tracked) Report {
+	a.Report = Report{Problems: []events.Concern{}, Warnings: []events.Concern{}, Jobs: make([]JobHealth, 0, len(jobs)), Repositories: []RepositoryHealth{}}
 	for _, repository := range a.repositories {
 		a.repository(repository)
 	}
-	for _, job := range s.Jobs() {
-		a.job(job)
+	for _, job := range jobs {
+		a.Problems, a.Warnings = append(a.Problems, job.problems...), append(a.Warnings, job.warnings...)
+		if job.Health.ID != "" {
+			a.Jobs = append(a.Jobs, job.Health)
+		}
 	}
 	a.clusters()
 	a.installation()
-	a.Healthy, a.Queue = len(a.Problems) == 0, backlogs(s)
+	a.Healthy, a.Queue = len(a.Problems) == 0, backlogs(a.state)
 	return a.Report
 }
 

@@ -63,12 +63,17 @@ type Success struct {
 	Millis int64         `json:"millis"`
 }
 
-func (a *assessor) job(job state.Job) {
-	first := len(a.Problems)
+// track judges one job, on a copy of an assessor that has found nothing yet.
+func (a assessor) track(job state.Job) *Tracked {
+	verdict := a.job(job)
+	return &Tracked{Job: job, Health: verdict, problems: a.Problems, warnings: a.Warnings, until: a.until}
+}
+
+func (a *assessor) job(job state.Job) JobHealth {
 	// The points of deleted and foreign jobs are backups too.
 	a.points(job)
 	if !a.state.Owns(job) {
-		return
+		return JobHealth{}
 	}
 	h := JobHealth{
 		ID: job.ID, Name: job.Name, Source: job.Source.String(), Running: job.Running(),
@@ -81,8 +86,8 @@ func (a *assessor) job(job state.Job) {
 		h.NextRunAt = a.slots(job)
 	}
 	a.upkeep(job, &h)
-	h.Standing = a.standing(job, a.Problems[first:])
-	a.Jobs = append(a.Jobs, h)
+	h.Standing = a.standing(job)
+	return h
 }
 
 func about(job state.Job, task events.TaskID) events.Concern {
@@ -130,6 +135,10 @@ func (a *assessor) slots(job state.Job) (next time.Time) {
 		a.problem(about(job, ""), events.TopicOverdue, "job %s cannot be scheduled: %v", job.Name, err)
 		return next
 	}
+	a.until = next
+	if schedule.Future(job.LastSuccessAt, a.now) || schedule.Future(job.ScheduledSince, a.now) {
+		a.until = a.now
+	}
 	since := schedule.LastOf(a.now, job.LastSuccessAt, job.ScheduledSince)
 	if since.IsZero() {
 		a.problem(about(job, ""), events.TopicOverdue, "job %s has no backup dated before now; check the clock", job.Name)
@@ -144,13 +153,15 @@ func (a *assessor) slots(job state.Job) (next time.Time) {
 	if a.now.After(deadline) {
 		a.problem(about(job, ""), events.TopicOverdue, "job %s is overdue: it has had no good run since its slot at %s",
 			job.Name, owed.Format("2006-01-02 15:04 MST"))
+	} else if deadline.Before(a.until) {
+		a.until = deadline
 	}
 	return next
 }
 
-func (a *assessor) standing(job state.Job, problems []events.Concern) Standing {
+func (a *assessor) standing(job state.Job) Standing {
 	has := func(topics ...events.Topic) bool {
-		return slices.ContainsFunc(problems, func(c events.Concern) bool { return slices.Contains(topics, c.Topic) })
+		return slices.ContainsFunc(a.Problems, func(c events.Concern) bool { return slices.Contains(topics, c.Topic) })
 	}
 	away := slices.ContainsFunc(a.repositories, func(r state.Repository) bool { return r.ID == job.RepositoryID && r.Problem != "" })
 	switch {

@@ -13,7 +13,9 @@ const Everyone events.Owner = ""
 type changes struct {
 	mu       sync.Mutex
 	sequence uint64
-	waiting  map[events.Owner]chan struct{}
+	// latest holds the last event of each owner that has had one since the start.
+	latest  map[events.Owner]uint64
+	waiting map[events.Owner]chan struct{}
 }
 
 // Sequence returns that of the last event folded.
@@ -37,11 +39,28 @@ func (c *changes) Changed(owner events.Owner) <-chan struct{} {
 	return c.waiting[owner]
 }
 
+// ChangedSince returns the owners of the events after a sequence that this
+// process has seen, and the sequence to ask with next time.
+func (c *changes) ChangedSince(sequence uint64) (owners []events.Owner, next uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for owner, latest := range c.latest {
+		if latest > sequence {
+			owners = append(owners, owner)
+		}
+	}
+	return owners, c.sequence
+}
+
 func (c *changes) announce(sequence uint64, entries []Entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.sequence = sequence
+	if c.latest == nil {
+		c.latest = map[events.Owner]uint64{}
+	}
 	for _, entry := range entries {
+		c.latest[entry.Event.Owner] = entry.Sequence
 		c.wake(entry.Event.Owner)
 	}
 	c.wake(Everyone)

@@ -119,14 +119,18 @@ func (r *Replica) Fold(entries []Entry) error {
 	batch := r.db.NewIndexedBatch()
 	defer batch.Close()
 	written := rows{replica: r, reader: batch, writer: batch}
+	readable, heads := make([]events.Event, 0, len(entries)), map[string]uint64{}
 	for _, entry := range entries {
-		sequence := strconv.AppendUint(nil, entry.Sequence, 10)
 		if entry.Event.Payload != nil {
-			state.Apply(state.New(written), entry.Event)
+			readable = append(readable, entry.Event)
 		} else {
-			written.Put(parkedKey, sequence)
+			heads[parkedKey] = entry.Sequence
 		}
-		written.Put(headPrefix+string(entry.Event.Owner), sequence)
+		heads[headPrefix+string(entry.Event.Owner)] = entry.Sequence
+	}
+	state.Apply(state.New(written), readable...)
+	for key, sequence := range heads {
+		written.Put(key, strconv.AppendUint(nil, sequence, 10))
 	}
 	last := entries[len(entries)-1]
 	return r.commit(batch, Position{Sequence: last.Sequence, EventID: last.Event.ID, Fold: r.fold}, entries...)

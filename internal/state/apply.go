@@ -2,9 +2,17 @@ package state
 
 import "github.com/synvault/synvault/pkg/events"
 
-// Apply folds one event into the state. It takes the log's word for
-// everything, and copes with the part of the log that a host is shown.
-func Apply(s State, e events.Event) {
+// Apply folds events into the state. It takes the log's word for everything,
+// and copes with the part of the log that a host is shown.
+func Apply(s State, batch ...events.Event) {
+	s.draft = draft{}
+	for _, e := range batch {
+		s.apply(e)
+	}
+	s.draft.save(s.rows)
+}
+
+func (s State) apply(e events.Event) {
 	switch p := e.Payload.(type) {
 	case events.RequestPayload:
 		s.applyRequest(e, p)

@@ -151,6 +151,7 @@ func (s State) commit(task *Task, p events.ManifestCommitted, now time.Time) {
 	s.storePoint(events.PointStored{Point: p.Point, Replica: p.Replica}, now)
 
 	snapshot, _ := snapshots.get(s, string(task.ID))
+	snapshot.Streams = slices.Clone(snapshot.Streams)
 	for i := range snapshot.Streams {
 		snapshot.Streams[i].Properties, snapshot.Streams[i].Stored = nil, events.Stored{}
 	}

@@ -167,14 +167,18 @@ func (s State) saveTask(task Task) {
 	if task.Noun == events.TaskRun {
 		s.mirrorRun(task)
 	}
-	if task.Settled() {
-		openTasks.delete(s, ordinal(task.Number))
-		requests.delete(s, id)
+	if !task.Settled() {
+		return
+	}
+	openTasks.delete(s, ordinal(task.Number))
+	requests.delete(s, id)
+	if task.Noun != events.TaskRun {
 		plans.delete(s, id)
 		links.clear(s, id+"/")
-		snapshots.delete(s, id)
-		for i := range task.Run.Streams {
-			uploads.delete(s, uploadKey(task.ID, i))
-		}
+		return
+	}
+	snapshots.delete(s, id)
+	for i := range task.Run.Streams {
+		uploads.delete(s, uploadKey(task.ID, i))
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	quickjson "github.com/goccy/go-json"
 )
 
 // Version is the version of the payloads that this package reads and writes.
@@ -84,7 +86,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 // fills in all but the payload and returns an error that wraps [ErrUnknown].
 func (e *Event) UnmarshalJSON(body []byte) error {
 	var env envelope
-	if err := json.Unmarshal(body, &env); err != nil {
+	if err := quickjson.Unmarshal(body, &env); err != nil {
 		return err
 	}
 	*e = Event{ID: env.ID, Time: env.Time, Host: env.Host, Owner: env.Subject}

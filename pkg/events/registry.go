@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+
+	quickjson "github.com/goccy/go-json"
 )
 
 var (
@@ -17,7 +19,7 @@ func register[P Payload](examples ...P) {
 		blanks[example.Kind()] = example
 		decoders[example.Kind()] = func(data json.RawMessage) (Payload, error) {
 			var payload P
-			err := json.Unmarshal(data, &payload)
+			err := quickjson.Unmarshal(data, &payload)
 			return payload, err
 		}
 	}

@@ -45,11 +45,14 @@ func ParseSource(text string) (Source, error) {
 func (s Source) String() string { return string(s.Kind) + ":" + s.Name }
 
 // Same reports whether two sources are one thing, though a VM may have been renamed.
-func (s Source) Same(other Source) bool {
+func (s Source) Same(other Source) bool { return s.Identity() == other.Identity() }
+
+// Identity returns the source without what may change about it.
+func (s Source) Identity() Source {
 	if s.UUID != "" {
-		other.Name = s.Name
+		s.Name = ""
 	}
-	return s == other
+	return s
 }
 
 // Incremental reports whether sources of this kind can send only what changed.

@@ -1,0 +1,29 @@
+package state_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/synvault/synvault/internal/state"
+	"github.com/synvault/synvault/internal/state/statetest"
+)
+
+func TestTheRowsDoNotDependOnHowEventsAreBatched(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := statetest.NewWorld(t)
+		for range 40 {
+			w.Wander(t)
+		}
+		var singly, batched statetest.Rows
+		for batch := range slices.Chunk(w.Log, rapid.IntRange(2, len(w.Log)).Draw(t, "batch")) {
+			for _, event := range batch {
+				state.Apply(state.New(&singly), event)
+			}
+			state.Apply(state.New(&batched), batch...)
+			require.Equal(t, singly.Values, batched.Values)
+		}
+	})
+}
