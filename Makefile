@@ -14,7 +14,7 @@ export PATH := $(dir $(NATS)):$(PATH)
 # What the targets need beside Go, as PROGRAM:DEBIAN-PACKAGE.
 TEST_NEEDS := gcc:gcc age:age zstd:zstd sqlite3:sqlite3 curl:curl chromium:chromium debugfs:e2fsprogs dpkg-deb:dpkg
 LAB_NEEDS := mmdebstrap:mmdebstrap qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs
-BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl curl:curl
+BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl curl:curl /usr/bin/time:time
 
 .PHONY: build dist generate test lint unit lab soak bench
 .NOTPARALLEL:

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -59,8 +60,9 @@ func freeAddress() (string, error) {
 	return free.Addr().String(), free.Close()
 }
 
-func (s shell) command(ctx context.Context, script string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", script)
+func (s shell) command(ctx context.Context, script string, wrapper ...string) *exec.Cmd {
+	argv := append(wrapper, "bash", "-euo", "pipefail", "-c", script)
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = s.dir, s.env
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -75,11 +77,17 @@ type usage struct {
 }
 
 func (s shell) run(ctx context.Context, script string) (usage, error) {
-	cmd, start := s.command(ctx, script), time.Now()
+	// A child starts with its parent's peak, so a small parent does the counting.
+	cmd, start := s.command(ctx, script, "time", "--format=%M", "--output=peak"), time.Now()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return usage{}, fmt.Errorf("%s: %w\n%s", script, err, output)
 	}
-	return usage{time.Since(start), size(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10}, nil
+	used := usage{elapsed: time.Since(start)}
+	kibibytes, err := os.ReadFile(filepath.Join(s.dir, "peak"))
+	if err == nil {
+		err = used.peak.Set(strings.TrimSpace(string(kibibytes)) + "KiB")
+	}
+	return used, err
 }
 
 // serve starts a server and waits until the ready script succeeds.

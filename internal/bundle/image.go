@@ -88,7 +88,7 @@ func Deflate(ctx context.Context, from, to string) (_ Sum, err error) {
 	if err != nil {
 		return Sum{}, err
 	}
-	if err := zip.SetConcurrency(blockBytes, min(maxBlocks, 2*runtime.GOMAXPROCS(0))); err != nil {
+	if err := zip.SetConcurrency(blockBytes, min(maxBlocks, 2*runtime.NumCPU())); err != nil {
 		return Sum{}, err
 	}
 	_, err = io.CopyBuffer(zip, io.LimitReader(image, size), make([]byte, min(blockBytes, size+1)))

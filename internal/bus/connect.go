@@ -99,7 +99,6 @@ func joining(settings config.Bus) (options []nats.Option, err error) {
 func (b *Bus) Close() {
 	b.conn.Close()
 	if b.server != nil {
-		b.server.Shutdown()
-		b.server.WaitForShutdown()
+		b.server.stop()
 	}
 }

@@ -39,6 +39,15 @@ func embed(settings config.Bus, dir string, logger *slog.Logger) (*embedded, err
 	return e, nil
 }
 
+func (e *embedded) stop() {
+	if e.settings.Listen == "" {
+		// Shutdown would give consumers 50 ms to hear of it, and there are none left.
+		_ = e.ShutdownJetStream() // it never fails
+	}
+	e.Shutdown()
+	e.WaitForShutdown()
+}
+
 // options takes the accounts from the text that an outside server is given.
 func (e *embedded) options(logins []events.Login) (*server.Options, error) {
 	text := Accounts("user", `"password"`, logins)

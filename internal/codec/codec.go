@@ -71,7 +71,7 @@ func Decode(r io.Reader, enc events.Encoding, identities []age.Identity) (io.Rea
 func compress(dst, src *link) error {
 	encoder, err := zstd.NewWriter(dst,
 		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(windowBytes), zstd.WithZeroFrames(true),
-		zstd.WithConcurrentBlocks(true), zstd.WithEncoderConcurrency(min(compressors, runtime.GOMAXPROCS(0))))
+		zstd.WithConcurrentBlocks(true), zstd.WithEncoderConcurrency(min(compressors, runtime.NumCPU())))
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -18,6 +20,8 @@ import (
 	"github.com/synvault/synvault/internal/config"
 	"github.com/synvault/synvault/internal/driver"
 	"github.com/synvault/synvault/internal/location"
+	"github.com/synvault/synvault/internal/objectstore"
+	"github.com/synvault/synvault/internal/objectstore/directory"
 	"github.com/synvault/synvault/internal/seal"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/internal/transfer"
@@ -55,7 +59,14 @@ type node struct {
 // beatsPerSilence is how many heartbeats in a row may be lost.
 const beatsPerSilence = 6
 
+// fewestThreads keeps the hashing going on a small machine, where the goroutines
+// that read and write beside it hold on to theirs through short system calls.
+const fewestThreads = 4
+
 func start(ctx context.Context, options Options, serving bool) (n *node, err error) {
+	if runtime.GOMAXPROCS(0) < fewestThreads {
+		runtime.GOMAXPROCS(fewestThreads)
+	}
 	n = &node{Dir: options.Dir, Config: options.Config, serving: serving, routes: http.NewServeMux()}
 	n.Logger, n.Limits = options.Logger, options.Config.Limits
 	n.life, n.end = context.WithCancel(context.WithoutCancel(ctx))
@@ -96,17 +107,25 @@ func (n *node) identify(ctx context.Context) error {
 		return err
 	}
 
+	store, err := n.openStaging(ctx)
+	if err != nil {
+		return fmt.Errorf("open staging: %w", err)
+	}
+	n.Staging = transfer.Staging{Store: store, Settings: n.Config.Staging}
+	return nil
+}
+
+func (n *node) openStaging(ctx context.Context) (objectstore.Store, error) {
 	settings := n.Config.Staging
+	if settings.Location == "" {
+		private := n.Dir.Path("staging")
+		return directory.NewPrivateScratch(private, int64(settings.FreeFloor)), os.MkdirAll(private, 0o700)
+	}
 	var keys *location.Credentials
 	if settings.AccessKeyID != "" {
 		keys = &location.Credentials{AccessKeyID: settings.AccessKeyID, SecretAccessKey: settings.SecretAccessKey}
 	}
-	store, err := location.OpenStaging(ctx, cmp.Or(settings.Location, n.Dir.Path("staging")), keys, int64(settings.FreeFloor))
-	if err != nil {
-		return fmt.Errorf("open staging: %w", err)
-	}
-	n.Staging = transfer.Staging{Store: store, Settings: settings}
-	return nil
+	return location.OpenStaging(ctx, settings.Location, keys, int64(settings.FreeFloor))
 }
 
 func (n *node) connect(ctx context.Context) (err error) {

@@ -69,6 +69,12 @@ type Writer interface {
 	RemoveAll(ctx context.Context, folder string) error
 }
 
+// Recycler is a [Store] with something quicker than Remove for an object that
+// others will follow into its folder. What it keeps goes with the folder.
+type Recycler interface {
+	Recycle(ctx context.Context, key string) error
+}
+
 // Upload is an object that is being written in parts, perhaps by many processes.
 type Upload struct {
 	Key string

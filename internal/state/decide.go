@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -45,12 +46,14 @@ func (s State) derivedID(noun, name string, generation int) string {
 	return uuid.NewSHA1(uuid.NameSpaceURL, seed).String()
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._-]{0,99}$`)
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._-]*$`)
+
+const maxName = 100
 
 func checkName(noun, name string) error {
-	if !validName.MatchString(name) {
+	if utf8.RuneCountInString(name) > maxName || !validName.MatchString(name) {
 		return events.Errorf(events.CodeInvalid,
-			`%q cannot name a %s: use up to 100 letters, digits, ".", "_" and "-", starting with a letter or digit`, name, noun)
+			`%q cannot name a %s: use up to %d letters, digits, ".", "_" and "-", starting with a letter or digit`, name, noun, maxName)
 	}
 	return nil
 }

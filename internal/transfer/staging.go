@@ -70,7 +70,11 @@ func (s Staging) remote() bool { return strings.HasPrefix(s.Settings.Location, "
 
 // remove deletes a segment that has served its purpose.
 func (s Staging) remove(ctx context.Context, segment bus.Segment) error {
-	_, err := stall.Persist(ctx, func() (struct{}, error) { return struct{}{}, lasting(s.Store.Remove(ctx, key(segment))) })
+	remove := s.Store.Remove
+	if recycler, can := s.Store.(objectstore.Recycler); can {
+		remove = recycler.Recycle
+	}
+	_, err := stall.Persist(ctx, func() (struct{}, error) { return struct{}{}, lasting(remove(ctx, key(segment))) })
 	return err
 }
 

@@ -97,7 +97,7 @@ func (all partitions) each(ctx context.Context, work func(ctx context.Context, i
 // eachOnACore is each for work that is bound by the processor, and whose memory
 // should not grow with the number of partitions.
 func (all partitions) eachOnACore(ctx context.Context, work func(ctx context.Context, id int, p partition.Partition) error) error {
-	return all.atMost(ctx, min(4, runtime.GOMAXPROCS(0)), work)
+	return all.atMost(ctx, min(4, runtime.NumCPU()), work)
 }
 
 func (all partitions) atMost(ctx context.Context, limit int, work func(context.Context, int, partition.Partition) error) error {

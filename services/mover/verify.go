@@ -101,7 +101,7 @@ func (m *Mover) readBack(ctx context.Context, repo opened, point events.Point, m
 	}
 	opaque = make([]string, len(manifest.Streams))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(maxHashers, runtime.GOMAXPROCS(0)))
+	group.SetLimit(min(maxHashers, runtime.NumCPU()))
 	for i, stream := range manifest.Streams {
 		group.Go(func() error {
 			watch := func(r io.Reader) io.Reader { return meter.Reader(ctx, stream.Dataset, r) }

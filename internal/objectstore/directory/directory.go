@@ -26,6 +26,7 @@ const (
 type Store struct {
 	openRoot  func() (*os.Root, error)
 	durable   bool
+	recycles  bool
 	freeFloor int64
 }
 
@@ -45,6 +46,12 @@ func NewAt(root *os.Root) *Store {
 // less than freeFloor bytes free.
 func NewScratch(root string, freeFloor int64) *Store {
 	return &Store{openRoot: byName(root), freeFloor: freeFloor}
+}
+
+// NewPrivateScratch is [NewScratch] for a directory that no other machine reads.
+// Only there can a lock tell that a file is free to be used again.
+func NewPrivateScratch(root string, freeFloor int64) *Store {
+	return &Store{openRoot: byName(root), recycles: true, freeFloor: freeFloor}
 }
 
 func byName(root string) func() (*os.Root, error) {
@@ -90,7 +97,7 @@ func (s *Store) Retain(context.Context, objectstore.Ref, time.Time) error {
 // leads out of it.
 type tree struct {
 	*os.Root
-	durable bool
+	durable, recycles bool
 }
 
 // enter opens the root for a call that concerns the given keys.
@@ -104,7 +111,7 @@ func (s *Store) enter(ctx context.Context, keys ...string) (tree, error) {
 		return tree{}, err
 	}
 	root, err := s.openRoot()
-	return tree{Root: root, durable: s.durable}, classify(err)
+	return tree{Root: root, durable: s.durable, recycles: s.recycles}, classify(err)
 }
 
 // sync makes a file's bytes, or a folder's entries, durable.

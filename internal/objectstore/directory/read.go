@@ -24,6 +24,11 @@ func (s *Store) Open(ctx context.Context, ref objectstore.Ref, offset, length in
 	if err != nil {
 		return nil, classify(err)
 	}
+	if !s.durable {
+		if err := t.keepFromReuse(ref.Key, file); err != nil {
+			return nil, errors.Join(classify(err), file.Close())
+		}
+	}
 	if length < 0 {
 		length = math.MaxInt64 - offset
 	}

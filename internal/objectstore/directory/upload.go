@@ -40,6 +40,11 @@ func (t tree) begin(key string) (objectstore.Upload, *os.File, error) {
 		}
 		return upload, nil, classify(err)
 	}
+	if t.recycles {
+		if file := t.reuse(partName(upload)); file != nil {
+			return upload, file, nil
+		}
+	}
 	file, err := t.OpenFile(partName(upload), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
 	return upload, file, classify(err)
 }

@@ -71,7 +71,11 @@ func (s *Store) fill(ctx context.Context, file *os.File, r io.Reader) (int64, er
 	}
 	buffer := buffers.Get().(*buffer)
 	defer buffers.Put(buffer)
-	return io.CopyBuffer(&guardedFile{ctx: ctx, file: file, freeFloor: s.freeFloor}, r, buffer[:])
+	size, err := io.CopyBuffer(&guardedFile{ctx: ctx, file: file, freeFloor: s.freeFloor}, r, buffer[:])
+	if err != nil {
+		return 0, err
+	}
+	return size, classify(file.Truncate(size)) // a recycled file may have been longer
 }
 
 // create is publish for a file that a rival may have cleared away.
