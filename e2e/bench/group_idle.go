@@ -30,7 +30,7 @@ func idleServer(ctx context.Context, r *rig) error {
 	if _, err := sh.run(ctx, synvaultBackup+`; "$SYNVAULT" job edit input --cron @yearly`); err != nil {
 		return err
 	}
-	stop, err := sh.serve(ctx, "echo $$ >pid; exec "+synvaultServe, synvaultReady)
+	stop, err := sh.serve(ctx, "echo $$ >pid; "+synvaultServe, synvaultReady)
 	if err != nil {
 		return err
 	}

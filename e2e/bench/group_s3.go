@@ -37,7 +37,7 @@ func withS3(races ...s3Race) func(context.Context, *rig) error {
 		if err != nil {
 			return err
 		}
-		stop, err := sh.serve(ctx, `mkdir buckets; exec "$VERSITYGW" --port "$ADDRESS" --quiet --keep-alive posix buckets`, `curl -sS "http://$ADDRESS"`)
+		stop, err := sh.serve(ctx, `mkdir buckets; exec "$VERSITYGW" --port "$ADDRESS" --access "$AWS_ACCESS_KEY_ID" --secret "$AWS_SECRET_ACCESS_KEY" --quiet --keep-alive posix buckets`, `curl -sS "http://$ADDRESS"`)
 		if err != nil {
 			return err
 		}

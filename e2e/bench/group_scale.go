@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/nats-io/nats.go/jetstream"
@@ -38,7 +39,7 @@ func (f fleet) entrant(name, timed string) entrant {
 // that runs only a catalog.
 func (f fleet) asking(timed string) entrant {
 	e := f.entrant(humanize.Comma(int64(f.jobs))+" jobs", timed)
-	e.server, e.ready = `"$SYNVAULT" serve --services catalog --listen "$ADDRESS" >serve.log 2>&1`, synvaultReady
+	e.server, e.ready = `exec "$SYNVAULT" serve --services catalog --listen "$ADDRESS" >serve.log 2>&1`, synvaultReady
 	return e
 }
 
@@ -52,6 +53,7 @@ func largeCatalog(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
+	written := time.Now()
 	compare := func(what string, longest float64, ours, rival entrant) race {
 		return race{
 			title: fmt.Sprintf("%s, with %d points a job", what, nights),
@@ -66,13 +68,17 @@ func largeCatalog(ctx context.Context, r *rig) error {
 		ask("A page of points", `call '/v1/backup/restore-points?newest_first=true' | grep -q '"next"'`),
 		ask("Status", `"$SYNVAULT" status | grep -q protected`),
 		ask("The console's first page", `call / | grep -c data-0000`),
-		compare("Start-up", 3, large.entrant("1,000 jobs", start), small.entrant("100 jobs", start)),
 	} {
 		if err := quick.run(ctx, race); err != nil {
 			return err
 		}
 	}
 
+	// At start NATS reads the events of the last two minutes, which is all of these.
+	time.Sleep(time.Until(written.Add(2 * time.Minute)))
+	if err := quick.run(ctx, compare("Start-up", 3, large.entrant("1,000 jobs", start), small.entrant("100 jobs", start))); err != nil {
+		return err
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ const (
 )
 
 const (
-	synvaultServe = `"$SYNVAULT" serve --listen "$ADDRESS" >serve.log 2>&1`
+	synvaultServe = `exec "$SYNVAULT" serve --listen "$ADDRESS" >serve.log 2>&1`
 	synvaultReady = `grep -q Listening serve.log`
 
 	// withCall defines call, which takes a path on the server and curl's options.

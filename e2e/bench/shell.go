@@ -47,7 +47,7 @@ func (r *rig) newShell(parent, input string) (shell, error) {
 		"SYNVAULT="+r.synvault, "SYNVAULT_STATE="+state, "SYNVAULT_CONFIG="+config,
 		"RESTIC_REPOSITORY="+repo, "RESTIC_CACHE_DIR="+state, "RESTIC_PASSWORD=bench",
 		"BORG_REPO="+repo, "BORG_BASE_DIR="+state, "BORG_PASSPHRASE=bench",
-		"RCLONE_CONFIG="+os.DevNull,
+		"RCLONE_CONFIG="+os.DevNull, "AWS_CA_BUNDLE=", // rclone does not start with one
 	)
 	return shell{dir, address, append(env, r.env...)}, os.WriteFile(config, fmt.Appendf(nil, commands, input), 0o600)
 }

@@ -14,7 +14,7 @@ const (
 	// ackWait is how soon the message of a dead worker goes to another.
 	ackWait = 15 * time.Second
 	// bulkPull is how far a reader of every message reads ahead.
-	bulkPull = 512
+	bulkPull = 2048
 )
 
 // subscription makes a consumer, at first and after each break.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/synvault/synvault/internal/replica"
 	"github.com/synvault/synvault/internal/state"
@@ -65,29 +66,40 @@ func (l *Log) Follow(ctx context.Context) error {
 		return l.followConfined(ctx)
 	}
 	var batch []replica.Entry
+	var last uint64
+	// A backlog's next batch is decoded while one is being folded.
+	var folding errgroup.Group
+	defer folding.Wait() //nolint:errcheck // what was not folded will be at the next start
 	resume := func() uint64 {
-		batch = batch[:0]
-		return l.replica.Sequence()
+		_ = folding.Wait() // the next batch ends with any failure
+		batch, last = nil, l.replica.Sequence()
+		return last
 	}
 	return l.bus.consume(ctx, l.bus.everything(LogStream, resume), bulkPull, func(message jetstream.Msg) error {
 		entry, metadata, err := l.bus.entry(message)
 		if err != nil {
 			return err
 		}
-		if next := l.replica.Sequence() + 1; len(batch) == 0 && entry.Sequence > next {
+		if entry.Sequence > last+1 {
 			// The events in between may have been folded away while this process was cut off.
 			if info, err := l.info(ctx); err != nil {
 				return transient{err}
-			} else if info.FirstSeq > next {
+			} else if info.FirstSeq > last+1 {
 				return errLogReplaced
 			}
 		}
-		if batch = append(batch, entry); metadata.NumPending > 0 && len(batch) < bulkPull {
+		if batch, last = append(batch, entry), entry.Sequence; metadata.NumPending > 0 && len(batch) < bulkPull {
 			return nil
 		}
-		err = l.replica.Fold(batch)
-		batch = batch[:0]
-		return err
+		whole := batch
+		if batch, err = nil, folding.Wait(); err != nil {
+			return err
+		}
+		if metadata.NumPending == 0 {
+			return l.replica.Fold(whole)
+		}
+		folding.Go(func() error { return l.replica.Fold(whole) })
+		return nil
 	})
 }
 

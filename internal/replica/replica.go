@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
 
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -86,11 +87,15 @@ func (r *Replica) open(logger *slog.Logger) (err error) {
 		return errors.New("the catalog failed a read")
 	}
 	options := &pebble.Options{
-		CacheSize: 16 << 20,
+		CacheSize:    24 << 20,
+		MemTableSize: 8 << 20,
+		// A rebuild is mostly compactions, and the filters keep reads quick with fewer.
+		L0CompactionThreshold: 16, L0StopWritesThreshold: 64,
 		// The newest format from the start spares a new catalog a dozen synced upgrades.
 		FormatMajorVersion: pebble.FormatNewest,
 		Logger:             pebbleLogger{logger, r},
 	}
+	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	r.db, err = pebble.Open(r.dir, options)
 	return err
 }

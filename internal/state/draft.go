@@ -18,6 +18,8 @@ type saver interface {
 type cell[Row any] struct {
 	row            Row
 	found, changed bool
+	// unsaved is set if the rows are known not to hold the key.
+	unsaved bool
 }
 
 // cell returns a key's cell, and whether the draft had it already.

@@ -140,10 +140,10 @@ func (s State) takeSnapshot(task *Task, p events.SnapshotTaken) {
 	if !slices.ContainsFunc(streams, func(stream events.Stream) bool { return stream.FromGUID != "" }) {
 		task.Run.BackupType, task.Run.Parent = events.Full, ""
 	}
-	snapshots.put(s, string(task.ID), p.Snapshot)
+	snapshots.add(s, string(task.ID), p.Snapshot)
 	for i, stream := range streams {
 		task.BytesTotal += stream.EstimatedBytes
-		uploads.put(s, uploadKey(task.ID, i), Upload{Stored: events.Stored{File: stream.File}})
+		uploads.add(s, uploadKey(task.ID, i), Upload{Stored: events.Stored{File: stream.File}})
 	}
 }
 

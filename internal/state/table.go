@@ -17,6 +17,7 @@ func (t table[Row]) get(s State, key string) (row Row, found bool) {
 	c, known := t.cell(s.draft, key)
 	if !known {
 		c.row, c.found = t.read(s.rows, key)
+		c.unsaved = !c.found
 	}
 	return c.row, c.found
 }
@@ -31,7 +32,14 @@ func (t table[Row]) read(rows Rows, key string) (row Row, found bool) {
 
 func (t table[Row]) put(s State, key string, row Row) {
 	c, _ := t.cell(s.draft, key)
-	*c = cell[Row]{row: row, found: true, changed: true}
+	c.row, c.found, c.changed = row, true, true
+}
+
+// add is put for a key that was never used. If the row goes again within the
+// batch, as those of a task under way do, it costs nothing.
+func (t table[Row]) add(s State, key string, row Row) {
+	c, _ := t.cell(s.draft, key)
+	*c = cell[Row]{row: row, found: true, changed: true, unsaved: true}
 }
 
 // update changes a row if it exists.
@@ -44,7 +52,7 @@ func (t table[Row]) update(s State, key string, change func(*Row)) {
 
 func (t table[Row]) delete(s State, key string) {
 	c, _ := t.cell(s.draft, key)
-	*c = cell[Row]{changed: true}
+	*c = cell[Row]{changed: !c.unsaved, unsaved: c.unsaved}
 }
 
 // page yields the rows under a prefix that come after the cursor.

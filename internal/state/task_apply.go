@@ -58,8 +58,8 @@ func (s State) applyRequest(e events.Event, p events.RequestPayload) {
 	}
 
 	tasks.put(s, string(task.ID), task)
-	requests.put(s, string(task.ID), e)
-	openTasks.put(s, ordinal(task.Number), task.ID)
+	requests.add(s, string(task.ID), e)
+	openTasks.add(s, ordinal(task.Number), task.ID)
 	if task.JobID != "" {
 		taskList.put(s, ordinal(task.Number), task.ID)
 	}
