@@ -34,15 +34,24 @@ func (l *Log) Execute(ctx context.Context, command state.Command) error {
 // Decide is [Log.Execute] that also returns the event, or nil if there was
 // nothing to add.
 func (l *Log) Decide(ctx context.Context, command state.Command) (*events.Event, error) {
+	var turn chan struct{}
 	for current := false; ; current = true {
-		var event *events.Event
-		var head uint64
-		var err error
-		l.replica.Read(func(view replica.View) {
-			if event, err = state.Decide(view.State, command, time.Now()); event != nil {
-				head = view.Head(event.Owner)
+		event, head, err := l.decide(command)
+		if event != nil && turn == nil {
+			// Appends for one owner conflict, so within a process they take turns.
+			shared, _ := l.turns.LoadOrStore(event.Owner, make(chan struct{}, 1))
+			turn = shared.(chan struct{})
+			seen := l.replica.Sequence()
+			select {
+			case turn <- struct{}{}:
+				defer func() { <-turn }()
+			case <-ctx.Done():
+				return nil, events.Errorf(events.CodeUnavailable, "append %s to the log: %w", event.Payload.Kind(), context.Cause(ctx))
 			}
-		})
+			if l.replica.Sequence() != seen {
+				event, head, err = l.decide(command)
+			}
+		}
 		// The server checks an append, but only a current state can refuse.
 		if event == nil && current {
 			return nil, err
@@ -67,6 +76,16 @@ func (l *Log) Decide(ctx context.Context, command state.Command) (*events.Event,
 			return nil, err
 		}
 	}
+}
+
+// decide also returns the sequence of the owner's last event.
+func (l *Log) decide(command state.Command) (event *events.Event, head uint64, err error) {
+	l.replica.Read(func(view replica.View) {
+		if event, err = state.Decide(view.State, command, time.Now()); event != nil {
+			head = view.Head(event.Owner)
+		}
+	})
+	return event, head, err
 }
 
 // append adds an event if its owner's last one is still at head.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -24,6 +25,8 @@ type Log struct {
 	replica *replica.Replica
 	// first is the oldest event that has not been folded away.
 	first atomic.Uint64
+	// turns holds, by owner, a channel with room for one append.
+	turns sync.Map
 	// confined is set, in place of stream, for a host with its own login.
 	confined *confinement
 }
@@ -135,8 +138,9 @@ func (b *Bus) entry(message jetstream.Msg) (entry replica.Entry, metadata *jetst
 // Sequence returns that of the last event folded.
 func (l *Log) Sequence() uint64 { return l.replica.Sequence() }
 
-// Changed returns a channel that closes when the next event is folded.
-func (l *Log) Changed() <-chan struct{} { return l.replica.Changed(replica.Everyone) }
+// Changed returns a channel that closes when the next event is folded, other
+// than the step of a single stream.
+func (l *Log) Changed() <-chan struct{} { return l.replica.Changed(replica.Milestones) }
 
 // ChangedSince is [replica.Replica.ChangedSince].
 func (l *Log) ChangedSince(sequence uint64) (owners []events.Owner, next uint64) {

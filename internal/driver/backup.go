@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/codec"
@@ -87,10 +88,12 @@ func (b Backups) run(ctx context.Context, task state.Task, request events.RunReq
 		return err
 	}
 	defer session.Close()
-	sending := sending{Process: b.Process, task: task.Task, capture: capture, encoding: request.Encoding, meter: b.Meter(task.ID, 0)}
+	sending := &sending{Process: b.Process, task: task.Task, capture: capture, encoding: request.Encoding, meter: b.Meter(task.ID, 0)}
 	return session.Send(ctx, func(ctx context.Context, sender *transfer.Sender) error {
+		streams := openAhead(ctx, capture)
+		defer streams.close()
 		for i := range capture.Snapshot.Streams {
-			if err := sending.stream(ctx, sender, i); err != nil {
+			if err := sending.stream(ctx, sender, streams, i); err != nil {
 				return err
 			}
 		}
@@ -105,11 +108,14 @@ type sending struct {
 	capture  source.Capture
 	encoding events.Encoding
 	meter    *Meter
+	// reporting keeps reports in a line. The log takes them one at a time, and
+	// all that wait for it are woken by each.
+	reporting sync.Mutex
 }
 
-func (s sending) stream(ctx context.Context, sender *transfer.Sender, index int) error {
+func (s *sending) stream(ctx context.Context, sender *transfer.Sender, streams *opener, index int) error {
 	name, before := s.capture.Snapshot.Streams[index].Dataset, s.meter.Bytes()
-	plain, err := s.capture.Open(ctx, index)
+	plain, err := streams.next()
 	if err != nil {
 		return fmt.Errorf("send %s: %w", name, err)
 	}
@@ -135,7 +141,9 @@ func (s sending) stream(ctx context.Context, sender *transfer.Sender, index int)
 
 // report says that a stream is durable. Receipts overtake the log, and the rules
 // refuse a stream whose uploads this host has yet to hear of.
-func (s sending) report(ctx context.Context, sent events.StreamSent) error {
+func (s *sending) report(ctx context.Context, sent events.StreamSent) error {
+	s.reporting.Lock()
+	defer s.reporting.Unlock()
 	err := s.Log.Await(ctx, "", func(now state.State) bool {
 		upload, _ := now.Upload(sent.ID, sent.Stream)
 		return upload.Covers(sent)

@@ -6,8 +6,12 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
-// Everyone stands for all owners in [Replica.Changed].
-const Everyone events.Owner = ""
+// These stand for all owners in [Replica.Changed]. Milestones leaves out the
+// steps of single streams, which are most of a large run's events.
+const (
+	Everyone   events.Owner = ""
+	Milestones events.Owner = "*"
+)
 
 // changes wakes those who wait for the state to move.
 type changes struct {
@@ -62,6 +66,11 @@ func (c *changes) announce(sequence uint64, entries []Entry) {
 	for _, entry := range entries {
 		c.latest[entry.Event.Owner] = entry.Sequence
 		c.wake(entry.Event.Owner)
+		switch entry.Event.Payload.(type) {
+		case events.UploadOpened, events.StreamSent, events.StreamUploaded:
+		default:
+			c.wake(Milestones)
+		}
 	}
 	c.wake(Everyone)
 }

@@ -32,8 +32,8 @@ type Source interface {
 type Capture struct {
 	Snapshot events.Snapshot
 	Warnings []string
-	// Open starts one of the snapshot's streams; each is opened once, in
-	// order, and a few may be open together. The reader returns [io.EOF] only
+	// Open starts one of the snapshot's streams; each is opened once, and
+	// a few may be opened together. The reader returns [io.EOF] only
 	// if the stream is whole. Cancelling ctx ends a blocked Read.
 	Open func(ctx context.Context, stream int) (io.ReadCloser, error)
 }

@@ -31,8 +31,9 @@ func (t tree) reuse(name string) *os.File {
 			continue
 		}
 		if file, err := t.OpenFile(name, os.O_WRONLY, 0); err == nil {
-			// Whoever still reads the old object must go on getting its bytes.
-			if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
+			// Whoever still reads the old object must go on getting its bytes. The
+			// lock goes at once, or a child that is being started could keep it.
+			if fd := int(file.Fd()); unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil && unix.Flock(fd, unix.LOCK_UN) == nil {
 				return file
 			}
 			_ = file.Close() // nothing was written

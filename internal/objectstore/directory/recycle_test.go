@@ -63,3 +63,21 @@ func TestAFileThatWasRecycledWhileItWasOpenedIsNotRead(t *testing.T) {
 	}
 	require.ErrorIs(t, tree.keepFromReuse("task/1", opened), os.ErrNotExist)
 }
+
+// A child has its parent's descriptors until it has started its program.
+func TestAWritersDescriptorKeepsNoReaderOut(t *testing.T) {
+	store := NewPrivateScratch(t.TempDir(), 1)
+	_, err := store.Create(t.Context(), "task/1", strings.NewReader("first"))
+	require.NoError(t, err)
+	require.NoError(t, store.Recycle(t.Context(), "task/1"))
+	tree, err := store.enter(t.Context())
+	require.NoError(t, err)
+	defer tree.Close()
+	inherited := tree.reuse("task/2")
+	require.NotNil(t, inherited)
+	defer inherited.Close()
+
+	reader, err := store.Open(t.Context(), objectstore.Ref{Key: "task/2"}, 0, -1)
+	require.NoError(t, err)
+	require.NoError(t, reader.Close())
+}
