@@ -12,6 +12,7 @@ import (
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/direct"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -39,7 +40,7 @@ func (c *CLI) save(ctx context.Context, client *api.Client, operation api.Downlo
 		var written int64
 		regular, err := c.writeOutput(output, func(w io.Writer) (err error) {
 			task, err = c.receive(ctx, client, operation, selection, func(body io.Reader) (err error) {
-				written, err = io.CopyBuffer(struct{ io.Writer }{w}, body, make([]byte, copyBufferBytes))
+				written, err = io.CopyBuffer(w, body, make([]byte, copyBufferBytes))
 				return err
 			})
 			return err
@@ -108,17 +109,20 @@ func (c *CLI) showProgressOf(ctx context.Context, client *api.Client, id events.
 // appears only whole, and never replaces one that holds anything.
 func (c *CLI) writeOutput(output string, write func(io.Writer) error) (regular bool, err error) {
 	if output == "-" {
-		return false, write(c.stdout)
+		return false, write(plainWriter{c.stdout})
 	}
 	if isStream(output) {
 		stream, err := os.OpenFile(output, os.O_WRONLY, 0)
 		if err != nil {
 			return false, err
 		}
-		return false, errors.Join(write(stream), stream.Close())
+		return false, errors.Join(write(plainWriter{stream}), stream.Close())
 	}
-	return true, createFile(output, func(file *os.File) error { return write(file) })
+	return true, createFile(output, func(file *os.File) error { return write(direct.File{File: file}) })
 }
+
+// plainWriter hides a file's ReadFrom, which would use a small buffer.
+type plainWriter struct{ io.Writer }
 
 // isStream reports whether an output is written as it is. A pipe or /dev/null
 // holds nothing to lose; a block device does.

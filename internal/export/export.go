@@ -54,7 +54,7 @@ func Streams(ctx context.Context, restore source.Restore, w io.Writer) error {
 
 // Assemble makes an empty file the sparse image of what [Streams] wrote.
 func Assemble(file *os.File, streams io.Reader) error {
-	_, err := sendstream.Extract(&keptFile{sparseFile: sparseFile{file}}, streams)
+	_, err := sendstream.Extract(keptFile{sparseFile{file}}, streams)
 	if mayBeRot(err) {
 		if _, broken := io.Copy(io.Discard, streams); broken != nil {
 			return broken

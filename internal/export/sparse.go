@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/synvault/synvault/internal/direct"
 )
 
 // sparseFile is a [sendstream.Disk] that keeps holes as holes.
@@ -41,18 +43,14 @@ func (f sparseFile) overwrite(offset, length int64) error {
 	return nil
 }
 
-// keptFile is one that will be synced when it is whole. An image can be many
-// times the size of its streams, so the disk starts on it meanwhile.
-type keptFile struct {
-	sparseFile
-	dirty int
-}
+// keptFile is one that will be synced when it is whole, so its long stretches go
+// straight to the disk. Short ones would each wait for it.
+type keptFile struct{ sparseFile }
 
-func (f *keptFile) WriteAt(p []byte, offset int64) (int, error) {
-	const flushBytes = 8 << 20
-	if f.dirty += len(p); f.dirty > flushBytes {
-		f.dirty = 0
-		_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE) // a hint; the final sync reports any failure
+func (f keptFile) WriteAt(p []byte, offset int64) (int, error) {
+	const longStretch = 256 << 10
+	if len(p) < longStretch {
+		return f.File.WriteAt(p, offset)
 	}
-	return f.sparseFile.WriteAt(p, offset)
+	return direct.File{File: f.File}.WriteAt(p, offset)
 }

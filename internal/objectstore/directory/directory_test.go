@@ -12,12 +12,11 @@ import (
 	"syscall"
 	"testing"
 	"testing/iotest"
-	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
+	"github.com/synvault/synvault/internal/direct"
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/objectstore/storetest"
 )
@@ -79,7 +78,7 @@ func TestFullDisk(t *testing.T) {
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 	require.NoError(t, err)
 	defer full.Close()
-	_, err = copyAt(full, 0, bytes.NewReader(make([]byte, 3<<20)))
+	_, err = direct.Copy(directFile{full}, 0, bytes.NewReader(make([]byte, 3<<20)))
 	assert.ErrorIs(t, err, objectstore.ErrFull)
 }
 
@@ -134,31 +133,6 @@ func TestCreateThatIsOvertakenFindsItsKeyTaken(t *testing.T) {
 	_, err := store.Create(t.Context(), "a", atEnd(func() { storetest.Put(t, store, "a", []byte("rival")) }))
 	assert.ErrorIs(t, err, objectstore.ErrExists)
 	assert.Equal(t, "rival", string(storetest.Get(t, store, "a")))
-}
-
-func TestBuffersAreAligned(t *testing.T) {
-	assert.Zero(t, uintptr(unsafe.Pointer(buffers.Get().(*buffer)))%blockBytes)
-}
-
-func TestCopyAtAnyOffsetAndLength(t *testing.T) {
-	data := storetest.Random(2<<20 + 2*blockBytes)
-	near := rapid.Custom(func(t *rapid.T) int {
-		return rapid.SampledFrom([]int{1, blockBytes, 1 << 20, 2 << 20}).Draw(t, "edge") + rapid.IntRange(-1, 1).Draw(t, "off by")
-	})
-	name := filepath.Join(t.TempDir(), "file")
-	rapid.Check(t, func(t *rapid.T) {
-		offset, length := near.Draw(t, "offset"), near.Draw(t, "length")
-		file, err := os.Create(name)
-		require.NoError(t, err)
-		defer file.Close()
-		require.NoError(t, file.Truncate(int64(offset)))
-		size, err := copyAt(file, int64(offset), iotest.HalfReader(bytes.NewReader(data[:length])))
-		require.NoError(t, err)
-		require.Equal(t, int64(length), size)
-		got, err := os.ReadFile(name)
-		require.NoError(t, err)
-		require.True(t, bytes.Equal(data[:length], got[offset:]))
-	})
 }
 
 func files(t *testing.T, folder string) []string {

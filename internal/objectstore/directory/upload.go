@@ -10,6 +10,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/synvault/synvault/internal/direct"
 	"github.com/synvault/synvault/internal/objectstore"
 )
 
@@ -67,7 +68,7 @@ func (s *Store) WritePart(ctx context.Context, upload objectstore.Upload, part o
 		return err
 	}
 	defer source.Close()
-	if _, err := copyAt(file, part.Offset, cancellable{ctx, part.Exactly(source)}); err != nil {
+	if _, err := direct.Copy(directFile{file}, part.Offset, cancellable{ctx, part.Exactly(source)}); err != nil {
 		return err
 	}
 	return t.sync(file)

@@ -4,16 +4,15 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
+	"github.com/synvault/synvault/internal/direct"
 	"github.com/synvault/synvault/internal/objectstore"
 )
 
@@ -67,7 +66,7 @@ func (s *Store) put(ctx context.Context, key string, r io.Reader, rename func(t 
 // about to be read. What is durable does not, so reading it back tests the disk.
 func (s *Store) fill(ctx context.Context, file *os.File, r io.Reader) (int64, error) {
 	if s.durable {
-		return copyAt(file, 0, cancellable{ctx, r})
+		return direct.Copy(directFile{file}, 0, cancellable{ctx, r})
 	}
 	buffer := buffers.Get().(*buffer)
 	defer buffers.Put(buffer)
@@ -170,29 +169,4 @@ func (s *Store) remove(ctx context.Context, key string, unlink func(tree) error)
 		return err
 	}
 	return nil
-}
-
-// guardedFile stops writing when its context ends or its disk runs low.
-type guardedFile struct {
-	ctx       context.Context
-	file      *os.File
-	freeFloor int64
-}
-
-func (g *guardedFile) Write(p []byte) (int, error) {
-	if err := context.Cause(g.ctx); err != nil {
-		return 0, err
-	}
-	if g.freeFloor > 0 {
-		var disk unix.Statfs_t
-		if err := unix.Fstatfs(int(g.file.Fd()), &disk); err != nil {
-			return 0, &fs.PathError{Op: "statfs", Path: g.file.Name(), Err: err}
-		}
-		if free := disk.Bavail * uint64(disk.Bsize); free < uint64(g.freeFloor)+uint64(len(p)) {
-			return 0, fmt.Errorf("%w in %s: %s is free, and %s must stay free",
-				objectstore.ErrFull, path.Dir(g.file.Name()), humanize.IBytes(free), humanize.IBytes(uint64(g.freeFloor)))
-		}
-	}
-	n, err := g.file.Write(p)
-	return n, classify(err)
 }

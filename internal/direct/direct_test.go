@@ -1,0 +1,54 @@
+package direct
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/iotest"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+func TestBuffersAreAligned(t *testing.T) {
+	assert.Zero(t, uintptr(unsafe.Pointer(buffers.Get().(*buffer)))%blockBytes)
+}
+
+func TestCopyAtAnyOffsetAndLength(t *testing.T) {
+	data := make([]byte, 2<<20+2*blockBytes)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	near := rapid.Custom(func(t *rapid.T) int {
+		return rapid.SampledFrom([]int{1, blockBytes, 1 << 20, 2 << 20}).Draw(t, "edge") + rapid.IntRange(-1, 1).Draw(t, "off by")
+	})
+	name := filepath.Join(t.TempDir(), "file")
+	rapid.Check(t, func(t *rapid.T) {
+		offset, length := near.Draw(t, "offset"), near.Draw(t, "length")
+		file, err := os.Create(name)
+		require.NoError(t, err)
+		defer file.Close()
+		require.NoError(t, file.Truncate(int64(offset)))
+		size, err := Copy(File{file}, int64(offset), iotest.HalfReader(bytes.NewReader(data[:length])))
+		require.NoError(t, err)
+		require.Equal(t, int64(length), size)
+		got, err := os.ReadFile(name)
+		require.NoError(t, err)
+		require.True(t, bytes.Equal(data[:length], got[offset:]))
+	})
+}
+
+func TestMemoryThatIsNotAlignedIsWrittenAllTheSame(t *testing.T) {
+	file, err := os.Create(filepath.Join(t.TempDir(), "file"))
+	require.NoError(t, err)
+	defer file.Close()
+	data := bytes.Repeat([]byte("abc"), 1<<20)[1:]
+	n, err := File{file}.WriteAt(data, 0)
+	require.NoError(t, err)
+	require.Equal(t, len(data), n)
+	got, err := os.ReadFile(file.Name())
+	require.NoError(t, err)
+	require.True(t, bytes.Equal(data, got))
+}

@@ -1,0 +1,53 @@
+package directory
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
+
+	"github.com/synvault/synvault/internal/direct"
+	"github.com/synvault/synvault/internal/objectstore"
+)
+
+type buffer [1 << 20]byte
+
+var buffers = sync.Pool{New: func() any { return new(buffer) }}
+
+// directFile is a [direct.File] whose errors are a store's.
+type directFile direct.File
+
+func (f directFile) WriteAt(p []byte, offset int64) (int, error) {
+	n, err := direct.File(f).WriteAt(p, offset)
+	return n, classify(err)
+}
+
+// guardedFile stops writing when its context ends or its disk runs low.
+type guardedFile struct {
+	ctx       context.Context
+	file      *os.File
+	freeFloor int64
+}
+
+func (g *guardedFile) Write(p []byte) (int, error) {
+	if err := context.Cause(g.ctx); err != nil {
+		return 0, err
+	}
+	if g.freeFloor > 0 {
+		var disk unix.Statfs_t
+		if err := unix.Fstatfs(int(g.file.Fd()), &disk); err != nil {
+			return 0, &fs.PathError{Op: "statfs", Path: g.file.Name(), Err: err}
+		}
+		if free := disk.Bavail * uint64(disk.Bsize); free < uint64(g.freeFloor)+uint64(len(p)) {
+			return 0, fmt.Errorf("%w in %s: %s is free, and %s must stay free",
+				objectstore.ErrFull, path.Dir(g.file.Name()), humanize.IBytes(free), humanize.IBytes(uint64(g.freeFloor)))
+		}
+	}
+	n, err := g.file.Write(p)
+	return n, classify(err)
+}
