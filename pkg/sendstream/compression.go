@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zlib"
@@ -86,6 +87,10 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderMaxMemory(MaxBlockBytes), zstd.WithDecoderConcurrency(0))
 })
 
+const zstdSpare = 128<<10 + 64
+
+var zstdRoom = sync.Pool{New: func() any { return new([]byte) }}
+
 // unZstd reads a length, a version and level, and a frame that lacks its magic
 // number. The decoder wants that, so it goes where the version was.
 func unZstd(block, payload []byte) error {
@@ -98,8 +103,12 @@ func unZstd(block, payload []byte) error {
 		return err
 	}
 	copy(payload[4:], "\x28\xb5\x2f\xfd")
-	plain, err := decoder.DecodeAll(payload[4:8+len(frame)], block[:0:len(block)])
-	copy(block, plain) // it is usually there already
+	// With room to spare the decoder copies in whole words, which outweighs a copy here.
+	roomy := zstdRoom.Get().(*[]byte)
+	defer zstdRoom.Put(roomy)
+	*roomy = slices.Grow(*roomy, len(block)+zstdSpare)
+	plain, err := decoder.DecodeAll(payload[4:8+len(frame)], *roomy)
+	copy(block, plain)
 	return filled(len(plain), block, err)
 }
 
