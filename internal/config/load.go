@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -44,14 +45,14 @@ func load(path string) (Config, error) {
 	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	config := Default()
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&config); err != nil {
-		return Config{}, locate(err)
+		return Config{}, locate(err, text)
 	}
 	return config, config.validate()
 }
 
 // locate names the line of a decoding error without quoting it, since it may
 // hold a password.
-func locate(err error) error {
+func locate(err error, text []byte) error {
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		var unknown []error
 		for _, missing := range strict.Errors {
@@ -62,7 +63,31 @@ func locate(err error) error {
 	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
-		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(syntax.Error(), "toml: "))
+		lines := append(strings.Split(string(text), "\n"), "")
+		return fmt.Errorf("line %d: %s", line, reword(strings.TrimPrefix(syntax.Error(), "toml: "), lines[line-1]))
 	}
 	return err
+}
+
+var (
+	wrongType = regexp.MustCompile(`^cannot decode TOML (.+) into .* of type (\S+)$`)
+	wanted    = map[string]string{
+		"string": "text in quotes", "int": "a whole number, with no quotes", "bool": "true or false, with no quotes",
+		"[]string": `a list such as ["a", "b"]`, "[][]string": `a list of lists such as [["a"], ["b"]]`,
+	}
+)
+
+// reword puts a complaint about a line in terms of the file rather than of Go.
+func reword(complaint, line string) string {
+	switch match := wrongType.FindStringSubmatch(complaint); {
+	case match != nil && wanted[match[2]] != "":
+		return "the value must be " + wanted[match[2]]
+	case match != nil:
+		return "this key takes no " + match[1]
+	case strings.ContainsAny(line, "“”„‘’"):
+		return `it has curly quotes; use " or '`
+	case strings.ContainsRune(line, '\u00a0'):
+		return "it has a no-break space, as text from a web page may; type its spaces again"
+	}
+	return complaint
 }
