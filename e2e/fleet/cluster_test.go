@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,4 +36,25 @@ func TestAnEmbeddedLogMovesToAnOutsideServer(t *testing.T) {
 	assert.Contains(t, c.Serve().Stderr(), "cannot confirm that NATS has sync_interval: always")
 	assert.Equal(t, before.JobID, harness.JSON[app.Task](c.Host, "job", "run", "data").JobID)
 	assert.Len(t, c.Points(), 2)
+}
+
+func TestAHostJoinsThreeReplicasOverTLS(t *testing.T) {
+	t.Parallel()
+	certificate, key := certify(t)
+	secure := fmt.Sprintf("tls {cert_file: %q, key_file: %q}\n", certificate, key)
+	outside := natstest.Start(t, 3, secure+bus.Accounts("synvault", strconv.Quote(password), nil))
+	settings := fmt.Sprintf("[bus]\nurl = %q\nreplicas = 3\npassword = %q", strings.ReplaceAll(outside.URL(), "nats:", "tls:"), password)
+	assert.Contains(t, harness.New(t, settings).Fail("serve"), "certificate")
+
+	c := harness.New(t, `host = "central"`, settings, fmt.Sprintf("tls_ca = %q\n[staging]\nlocation = %q", certificate, t.TempDir()))
+	c.Serve()
+	kvm2 := addHost(c, "kvm2")
+	kvm2.Source("data", "echo data")
+	accounts := strings.ReplaceAll(c.Run("host", "accounts"), "$SYNVAULT_BUS_PASSWORD", strconv.Quote(password))
+	for range 2 {
+		outside.Reload(secure + accounts)
+	}
+	join(c, kvm2)
+	c.Run("backup", "cmd:data@kvm2", "--to", "repo")
+	assert.Equal(t, "data\n", c.Run("restore", "data", "--output", "-"))
 }

@@ -95,3 +95,15 @@ func TestAGibibyteOfBackupPutsLittleOnTheBus(t *testing.T) {
 	assert.Greater(t, bytes, 1<<10)
 	assert.Less(t, bytes, 100<<10)
 }
+
+func TestFollowingEventsNeedsAServer(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.Source("data", "echo data")
+	assert.Contains(t, h.Fail("events", "--follow"), "synvault serve")
+
+	h.Serve()
+	follower := h.Start("events", "--follow")
+	h.Run("backup", "cmd:data", "--to", "repo")
+	harness.Wait(t, "the commit", func() bool { return strings.Contains(follower.Stdout(), "manifest.committed") })
+}

@@ -25,13 +25,16 @@ const (
 const lockPoll = 20 * time.Millisecond
 
 // Stay says how long a command needs the services.
-type Stay bool
+type Stay int
 
-// A Brief command may use the services that another command is running, which
-// then waits for it. A Long one waits for its turn.
 const (
-	Brief Stay = false
-	Long  Stay = true
+	// A Brief command may use the services that another command is running,
+	// which then waits for it.
+	Brief Stay = iota
+	// A Long one waits for its turn.
+	Long
+	// An Endless one needs a server, since it would keep all others waiting.
+	Endless
 )
 
 // Connection is a command's way to the API.
@@ -44,6 +47,12 @@ type Connection struct {
 // Connect reaches the server of a state directory or, if there is none, runs the
 // services for one command. It calls waiting if the directory stays taken.
 func Connect(ctx context.Context, options Options, stay Stay, waiting func()) (connection Connection, err error) {
+	if stay == Endless {
+		if connection, err = join(options.Dir, Long); connection.Client == nil && err == nil {
+			err = events.Errorf(events.CodeUnavailable, "no server is running in %s; start one with `synvault serve`", options.Dir)
+		}
+		return connection, err
+	}
 	lock, err := takeTurn(ctx, options.Dir, waiting, func() (found bool, err error) {
 		connection, err = join(options.Dir, stay)
 		return connection.Client != nil, err
