@@ -2,7 +2,9 @@ package stores
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"regexp"
@@ -14,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/e2e/s3test"
+	"github.com/synvault/synvault/internal/api"
 )
 
 // spellings returns a secret as it is, and as any base64 of it would contain it.
@@ -56,19 +59,20 @@ func TestNoSecretIsStoredOrShown(t *testing.T) {
 	try("repo", "list", "--json")
 	h.Run("repo", "test", "main")
 
-	token := h.Token("token")
-	for _, route := range []string{"repositories", "repositories/main", "jobs", "jobs/db/runs", "tasks", "restore-points"} {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+"/v1/backup/"+route, nil)
-		require.NoError(t, err)
-		request.Header.Set("Authorization", "Bearer "+token)
-		response, err := http.DefaultClient.Do(request)
-		require.NoError(t, err)
-		body, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		require.NoError(t, response.Body.Close())
-		require.Equal(t, http.StatusOK, response.StatusCode, route)
-		seen[route] = string(body)
+	h.Env = s3test.Env()
+	for _, command := range []string{
+		"repo edit main --credentials", "repo test main", "repo scan main", "repo sync main", "repo takeover main",
+		"job edit db --keep-daily 3", "job pause db", "job resume db", "job run db", "verify", "drill db --identity key",
+		"point pin db", "point unpin db", "prune db --dry-run", "doctor",
+	} {
+		seen[command] = h.Run(append(strings.Fields(command), "--json")...)
 	}
+	maps.Copy(seen, everyReply(t, server.Client, strings.NewReplacer(
+		"jobs/{id}", "jobs/db", "repositories/{id}", "repositories/main", "hosts/{id}", "hosts/"+string(run.Host), "{id}", string(run.ID),
+		"/events", "/events?once=true&last=1000",
+	)))
+	require.Contains(t, seen["/v1/backup/events"], "repository.saved")
+	seen["job delete"] = h.Run("job", "delete", "db", "--json") + h.Run("repo", "list", "--json")
 	server.Stop()
 	seen["logs"] = server.Stdout() + server.Stderr()
 	var files strings.Builder
@@ -89,6 +93,33 @@ func TestNoSecretIsStoredOrShown(t *testing.T) {
 			}
 		}
 	}
+}
+
+// everyReply returns the answer, or the refusal, of each route that takes a GET.
+func everyReply(t *testing.T, client *api.Client, fill *strings.Replacer) map[string]string {
+	get := func(path string) string {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, path, nil)
+		require.NoError(t, err)
+		response, err := client.Do(request)
+		if err != nil {
+			return err.Error()
+		}
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		return string(body)
+	}
+	var document struct {
+		Paths map[string]struct{ Get *struct{} }
+	}
+	require.NoError(t, json.Unmarshal([]byte(get("/openapi.json")), &document))
+	replies := map[string]string{"/metrics": get("/metrics"), "the console": get("/repositories/main") + get("/repositories/main/edit")}
+	for path, methods := range document.Paths {
+		if methods.Get != nil {
+			replies[path] = get(fill.Replace(path))
+		}
+	}
+	return replies
 }
 
 // catalogRows reads pebble, whose files are compressed.
