@@ -72,7 +72,12 @@ func page[Page any](c *console, name string, load func(*http.Request) (Page, err
 func (c *console) problemPage(w http.ResponseWriter, r *http.Request, err error) {
 	shown, _ := newFrame[*events.Error](c, r) // the first error matters more
 	shown.Page = events.AsError(err, events.CodeInternal)
-	render(w, api.StatusOf(shown.Page.Code), templates()["problem"], "layout", shown)
+	status := api.StatusOf(shown.Page.Code)
+	// What a page shows may be deleted while it is open, which is no fault for the browser to log.
+	if r.Header.Get("Synvault-Redraw") != "" {
+		status = http.StatusOK
+	}
+	render(w, status, templates()["problem"], "layout", shown)
 }
 
 func newFrame[Page any](c *console, r *http.Request) (f frame[Page], err error) {

@@ -37,7 +37,7 @@ function localize(root) {
 // Keeping the page current
 
 async function fetchHTML(url) {
-  const response = await fetch(url);
+  const response = await fetch(url, { headers: { "Synvault-Redraw": "1" } });
   if (response.status === 401) toLogin();
   return localize(new DOMParser().parseFromString(await response.text(), "text/html"));
 }
