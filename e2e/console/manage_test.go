@@ -16,7 +16,7 @@ import (
 func TestAnEncryptedBucketIsAddedEditedAndRemoved(t *testing.T) {
 	t.Parallel()
 	h, server := newHost(t), s3test.Start(t)
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	require.NoError(t, err)
 	b := serve(t, h).browse()
 

@@ -3,6 +3,7 @@ package transfer
 import (
 	"context"
 	"io"
+	"sync/atomic"
 
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/stall"
@@ -20,6 +21,8 @@ type receiver struct {
 	session *Session
 	window  window
 	fetches chan fetch
+	// waits counts the segments that the reader had to wait for.
+	waits atomic.Int32
 
 	current bus.Segment
 	staged  io.ReadCloser
@@ -35,14 +38,20 @@ func (s *Session) Receive(ctx context.Context, stream, link int, size int64) io.
 	return r
 }
 
-// firstFetch is the size of a stream's first segment. Each is twice the last up
-// to the full size, so that the reader has something to work on at once.
-const firstFetch = 4 << 20
+// A stream's segments start small, so that the reader has work at once, and each
+// is twice the last. They stop at a size that stays in the cache, which only
+// doubles, up to the full size, each time that they come too slowly.
+const (
+	firstFetch  = 4 << 20
+	cachedFetch = 16 << 20
+)
 
 func (r *receiver) ask(stream, link int, size int64) {
 	defer close(r.fetches)
-	full := int64(r.session.staging.Settings.SegmentSize)
-	for offset, step := int64(0), int64(firstFetch); offset < size; offset, step = offset+step, min(2*step, full) {
+	largest := func() int64 { // the first segment is always waited for
+		return min(int64(cachedFetch)<<min(max(0, r.waits.Load()-1), 16), int64(r.session.staging.Settings.SegmentSize))
+	}
+	for offset, step := int64(0), int64(firstFetch); offset < size; offset, step = offset+step, min(2*step, largest()) {
 		if r.window.enter(r.ctx) != nil {
 			return
 		}
@@ -72,6 +81,9 @@ func (r *receiver) openNext() error {
 		return context.Cause(r.ctx)
 	} else if !more {
 		return io.EOF
+	}
+	if len(next.outcome) == 0 {
+		r.waits.Add(1)
 	}
 	if err := <-next.outcome; err != nil {
 		return err
