@@ -36,15 +36,15 @@ lint: $(LINT)
 	cd e2e && $(LINT) run ./...
 	go vet -tags lab $(MODULES)
 
-unit: $(NATS)
+unit: build $(NATS)
 	@.ci/need $(TEST_NEEDS) || .ci/skip "the tests that use those programs"
 	go build -race -o bin/synvault-race ./cmd/synvault
 	SYNVAULT_BINARY=$(CURDIR)/bin/synvault-race go test -race -timeout 30m $(MODULES)
 
-lab:
+lab: build
 	@if [ "$$(id -u)" != 0 ]; then .ci/skip "the tests on real ZFS: building their guest takes root"; \
 	elif ! .ci/need $(LAB_NEEDS); then .ci/skip "the tests on real ZFS"; \
-	else e2e/lab/test; fi
+	else SYNVAULT_BINARY=$(CURDIR)/bin/synvault e2e/lab/test; fi
 
 # 200 backups while processes are killed, paused and cut off. To repeat a run: make soak SEED=1234
 soak:

@@ -73,12 +73,12 @@ func recordedDisk(ctx context.Context, r *rig) error {
 	for _, compression := range []string{"lz4", "zstd"} {
 		err := r.lab(ctx, fmt.Sprintf(`zpool create -o ashift=12 tank /dev/vdb; zfs create -sV %[1]d -o compression=%[2]s tank/web; udevadm settle
 			head -c %[1]d /dev/vda | tee disk-%[2]s | dd of=/dev/zvol/tank/web bs=1M iflag=fullblock conv=sparse,fsync status=none
-			zfs snapshot tank/web@now; zfs send -Lc tank/web@now >stream-%[2]s`, uint64(r.size>>20<<20), compression))
+			zfs snapshot tank/web@now; zfs send -Lc tank/web@now >stream-%[2]s`, uint64(r.size/2>>20<<20), compression))
 		if err != nil {
 			return err
 		}
 		disk, stream := filepath.Join(r.dir, "disk-"+compression), filepath.Join(r.dir, "stream-"+compression)
-		what := fmt.Sprintf("a Debian disk of %s in %s blocks", r.size, compression)
+		what := fmt.Sprintf("a Debian disk of %s in %s blocks", r.size/2, compression)
 		if compression == "lz4" {
 			if err := raceBackup(ctx, r, "the send stream of "+what, stream, backupBySynvault("", "")); err != nil {
 				return err

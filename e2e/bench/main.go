@@ -47,8 +47,8 @@ func run() (err error) {
 	names := flag.String("groups", all, "the groups of rows to run")
 	parent := flag.String("dir", "/var/tmp", "a folder on the disk to measure")
 	binary := flag.String("synvault", "bin/synvault", "the program to measure")
-	flag.Var(&r.size, "size", "the size of the input; memory is measured at a tenth of it and at ten times it")
-	flag.IntVar(&r.rounds, "rounds", 5, "how many times each command is timed")
+	flag.Var(&r.size, "size", "the size of the input; S3 and real disks take half of it, and memory a tenth and ten times it")
+	flag.IntVar(&r.rounds, "rounds", 3, "how many times each command is timed")
 	state := flag.String("read-log", "", "only read the log in this state directory, as the rival of a rebuild does")
 	flag.Parse()
 	if *state != "" {

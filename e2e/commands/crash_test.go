@@ -59,6 +59,7 @@ func requireRecovered(h *harness.Host, data []byte) []app.RestorePoint {
 
 func TestKillAfterEachEventOfABackup(t *testing.T) {
 	h := newHost(t)
+	h.Program = harness.PlainBinary(t)
 	data := h.RandomFile("data", 2*segment+1)
 	backUp(h)
 	added := 0

@@ -49,7 +49,7 @@ func newSweep(t *testing.T) *sweep {
 	s := &sweep{s3: s3test.Start(t), held: map[events.TaskID]content{}}
 	s.staging, s.main, s.second = s.s3.Bucket(t), s.s3.Bucket(t), s.s3.Bucket(t)
 	s.Host = harness.New(t, fmt.Sprintf("%s\nlocation = %q", harness.SmallSegments, s.s3.Location(s.staging)))
-	s.Env = s3test.Env()
+	s.Env, s.Program = s3test.Env(), harness.PlainBinary(t)
 	s.Source("data", "cat data")
 	s.client = s.Serve("--services", "catalog,runner,restorer,mover").Client
 	s.Run("repo", "add", "main", s.s3.Location(s.main))

@@ -16,20 +16,26 @@ import (
 // this checkout into its bin folder.
 func Binary(t testing.TB) string {
 	t.Helper()
-	path, err := binary()
+	if path := os.Getenv("SYNVAULT_BINARY"); path != "" {
+		return path
+	}
+	return PlainBinary(t)
+}
+
+// PlainBinary returns the program as it is shipped, for a test that repeats one
+// thing hundreds of times and would take minutes under the race detector.
+func PlainBinary(t testing.TB) string {
+	t.Helper()
+	path, err := built()
 	require.NoError(t, err)
 	return path
 }
 
-var binary = sync.OnceValues(func() (string, error) {
-	if path := os.Getenv("SYNVAULT_BINARY"); path != "" {
-		return path, nil
-	}
-	path := filepath.Join(Checkout(), "bin", "synvault")
-	if output, err := exec.Command("go", "build", "-o", path, filepath.Join(Checkout(), "cmd", "synvault")).CombinedOutput(); err != nil {
+var built = sync.OnceValues(func() (string, error) {
+	if output, err := exec.Command("make", "-C", Checkout(), "build").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build synvault: %w: %s", err, output)
 	}
-	return path, nil
+	return filepath.Join(Checkout(), "bin", "synvault"), nil
 })
 
 // Checkout returns the root of the source tree.

@@ -19,6 +19,8 @@ type Host struct {
 	Dir string
 	// Env is added to the environment of each command.
 	Env []string
+	// Program, if set, is run in place of [Binary].
+	Program string
 }
 
 // New returns a host whose config file holds the given TOML.

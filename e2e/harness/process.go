@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -46,7 +47,7 @@ type Process struct {
 // Start starts a command.
 func (h *Host) Start(args ...string) *Process {
 	h.T.Helper()
-	return h.StartProgram(Binary(h.T), args...)
+	return h.StartProgram(cmp.Or(h.Program, Binary(h.T)), args...)
 }
 
 // StartProgram starts any program in the host's folder and environment.

@@ -40,16 +40,20 @@ func (m *Mover) backUp(ctx context.Context, repo opened, task state.Task, reques
 
 // prepare checks that the job is ours here, and that the chain to build on is whole.
 func (m *Mover) prepare(ctx context.Context, repo opened, task state.Task, request events.RunRequested) error {
-	if err := repo.Claim(ctx, request.Installation, request.Job); err != nil {
-		return repo.lasting(err)
-	}
-	switch committed, err := repo.Committed(ctx, task.JobID, task.ID); {
+	// Each question to a distant store costs a round trip, so these go together.
+	var committed bool
+	var asking errgroup.Group
+	asking.Go(func() (err error) {
+		committed, err = repo.Committed(ctx, task.JobID, task.ID)
+		return err
+	})
+	claimed := repo.Claim(ctx, request.Installation, request.Job)
+	switch err := cmp.Or(claimed, asking.Wait()); {
 	case err != nil:
 		return repo.lasting(err)
 	case committed:
 		return events.Errorf(events.CodeTransferFailed, "the repository already holds this run, so the log is older than the repository")
 	}
-
 	prepared := events.RunPrepared{Task: task.Task}
 	if request.Base != nil {
 		_, err := m.resolve(ctx, repo, task.JobID, request.Base.RunID)
