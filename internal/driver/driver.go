@@ -95,7 +95,7 @@ func (d Driver) Run(ctx context.Context) error {
 // admit returns the tasks to take up now.
 func (d Driver) admit(driving map[events.TaskID]bool) (admitted []state.Task) {
 	claimable := bus.Read(d.Log, func(s state.State) []state.Task {
-		return slices.DeleteFunc(s.Claimable(d.side()), func(task state.Task) bool {
+		return slices.DeleteFunc(s.Claimable(d.side(), d.Service), func(task state.Task) bool {
 			return d.side() == events.MoverSide && !s.MayMove(d.Worker.Host, task)
 		})
 	})

@@ -51,6 +51,9 @@ type Replica struct {
 
 	closing sync.RWMutex
 	db      *pebble.DB
+	// committing keeps openTasks in step with what a snapshot of db shows.
+	committing sync.RWMutex
+	openTasks  state.Open
 
 	changes
 }
@@ -67,7 +70,7 @@ func Open(dir, filter string, matches func(Position) (bool, error), logger *slog
 			}
 		}
 		if usable || position == (Position{}) && r.empty() {
-			r.sequence = position.Sequence
+			r.sequence, r.openTasks = position.Sequence, state.New(rows{replica: r, reader: r.db}).Reopen(nil, nil)
 			return r, nil
 		}
 		_ = r.db.Close() // it is about to be deleted
@@ -147,12 +150,26 @@ func (r *Replica) commit(batch *pebble.Batch, position Position, entries ...Entr
 		err = batch.Set([]byte(positionKey), text, nil)
 	}
 	if err == nil {
-		err = batch.Commit(pebble.NoSync)
+		err = r.publish(batch, entries)
 	}
 	if err != nil {
 		return fmt.Errorf("write the catalog: %w", err)
 	}
 	r.announce(position.Sequence, entries)
+	return nil
+}
+
+func (r *Replica) publish(batch *pebble.Batch, entries []Entry) error {
+	changed := map[events.Owner]bool{}
+	for _, entry := range entries {
+		changed[entry.Event.Owner] = true
+	}
+	r.committing.Lock()
+	defer r.committing.Unlock()
+	if err := batch.Commit(pebble.NoSync); err != nil {
+		return err
+	}
+	r.openTasks = state.New(rows{replica: r, reader: r.db}).Reopen(r.openTasks, changed)
 	return nil
 }
 
@@ -175,12 +192,16 @@ func (r *Replica) Read(read func(View)) {
 	r.closing.RLock()
 	defer r.closing.RUnlock()
 	seen := rows{replica: r}
+	var open state.Open
 	if r.db != nil {
+		r.committing.RLock()
 		snapshot := r.db.NewSnapshot()
+		open = r.openTasks
+		r.committing.RUnlock()
 		defer snapshot.Close()
 		seen.reader = snapshot
 	}
-	read(View{State: state.New(seen), rows: seen})
+	read(View{State: state.New(seen).With(open), rows: seen})
 }
 
 // Close closes the replica. Fold must not be running.

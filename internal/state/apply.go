@@ -5,7 +5,7 @@ import "github.com/synvault/synvault/pkg/events"
 // Apply folds events into the state. It takes the log's word for everything,
 // and copes with the part of the log that a host is shown.
 func Apply(s State, batch ...events.Event) {
-	s.draft = draft{}
+	s.draft, s.open = draft{}, nil
 	for _, e := range batch {
 		s.apply(e)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/internal/state/statetest"
+	"github.com/synvault/synvault/pkg/events"
 )
 
 func TestTheRowsDoNotDependOnHowEventsAreBatched(t *testing.T) {
@@ -18,12 +19,17 @@ func TestTheRowsDoNotDependOnHowEventsAreBatched(t *testing.T) {
 			w.Wander(t)
 		}
 		var singly, batched statetest.Rows
+		var open state.Open
 		for batch := range slices.Chunk(w.Log, rapid.IntRange(2, len(w.Log)).Draw(t, "batch")) {
+			changed := map[events.Owner]bool{}
 			for _, event := range batch {
+				changed[event.Owner] = true
 				state.Apply(state.New(&singly), event)
 			}
 			state.Apply(state.New(&batched), batch...)
 			require.Equal(t, singly.Values, batched.Values)
+			open = state.New(&batched).Reopen(open, changed)
+			require.Equal(t, state.New(&singly).OpenTasks(), state.New(&batched).With(open).OpenTasks())
 		}
 	})
 }

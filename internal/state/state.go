@@ -37,6 +37,8 @@ type State struct {
 	rows Rows
 	// draft is set while events are being applied.
 	draft draft
+	// open, if set, stands for the rows of the open tasks.
+	open *Open
 }
 
 // New returns the state that the rows hold.

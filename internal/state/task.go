@@ -93,14 +93,6 @@ func (s State) Request(id events.TaskID) events.Payload {
 	return event.Payload
 }
 
-// OpenTasks lists the tasks that are active or not yet cleaned up, oldest first.
-func (s State) OpenTasks() []Task { return collect(s.OpenTasksAfter("")) }
-
-// OpenTasksAfter yields the open tasks from a cursor on.
-func (s State) OpenTasksAfter(after Cursor) iter.Seq2[Cursor, Task] {
-	return lookUp(s, tasks, openTasks.page(s, "", OldestFirst, after))
-}
-
 // Tasks yields the tasks that operators follow, newest first.
 func (s State) Tasks(after Cursor) iter.Seq2[Cursor, Task] {
 	return lookUp(s, tasks, taskList.page(s, "", NewestFirst, after))

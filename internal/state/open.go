@@ -1,0 +1,61 @@
+package state
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/synvault/synvault/pkg/events"
+)
+
+// Open holds the open tasks, oldest first, and is never changed. Every service
+// looks at all of them after each event, which must not take a read for each.
+type Open []*Task
+
+// With returns the state with its open tasks at hand.
+func (s State) With(open Open) State {
+	s.open = &open
+	return s
+}
+
+// Reopen returns the open tasks, given what they were before the events of some owners.
+func (s State) Reopen(before Open, changed map[events.Owner]bool) Open {
+	open := make(Open, 0, len(before)+1)
+	for _, task := range before {
+		if !changed[task.Owner] {
+			open = append(open, task)
+		} else if now, found := tasks.get(s, string(task.ID)); found && !now.Settled() {
+			open = append(open, &now)
+		}
+	}
+	var known Cursor
+	if len(before) > 0 {
+		known = Cursor(ordinal(before[len(before)-1].Number))
+	}
+	for _, task := range s.OpenTasksAfter(known) {
+		open = append(open, &task)
+	}
+	return open
+}
+
+func (s State) openNow() Open {
+	if s.open != nil {
+		return *s.open
+	}
+	return s.Reopen(nil, nil)
+}
+
+// OpenTasks lists the tasks that are active or not yet cleaned up, oldest first.
+func (s State) OpenTasks() []Task { return s.openNow().copies() }
+
+func (o Open) copies() []Task {
+	all := slices.Grow([]Task(nil), len(o))
+	for _, task := range o {
+		all = append(all, *task)
+	}
+	return all
+}
+
+// OpenTasksAfter yields the open tasks from a cursor on.
+func (s State) OpenTasksAfter(after Cursor) iter.Seq2[Cursor, Task] {
+	return lookUp(s, tasks, openTasks.page(s, "", OldestFirst, after))
+}
