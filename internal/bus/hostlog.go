@@ -46,13 +46,10 @@ func (l *Log) followConfined(ctx context.Context) error {
 	var delivered uint64
 	var batch []replica.Entry
 	subscribe := func(ctx context.Context) (jetstream.Consumer, error) {
-		reset, err := l.bus.js.ResetConsumerToSequence(ctx, LogStream, l.confined.consumer, max(1, last.Sequence))
-		if err != nil {
+		if err := l.windBack(ctx, last.Sequence); err != nil {
 			return nil, err
 		}
-		if delivered, batch = 0, nil; reset.NumPending == 0 && last.Sequence > 0 {
-			return nil, fatal{errLogReplaced}
-		}
+		delivered, batch = 0, nil
 		l.confined.wound.Store(true)
 		return l.bus.js.Consumer(ctx, LogStream, l.confined.consumer)
 	}
@@ -81,6 +78,19 @@ func (l *Log) followConfined(ctx context.Context) error {
 		l.bus.finish(message, nil)
 		return nil
 	})
+}
+
+// windBack makes the host's consumer start again at the last event folded, if any.
+func (l *Log) windBack(ctx context.Context, folded uint64) error {
+	reset, err := l.bus.js.ResetConsumerToSequence(ctx, LogStream, l.confined.consumer, max(1, folded))
+	if err != nil {
+		return err
+	}
+	// A pull that a lost connection left behind may have taken the events already.
+	if folded > 0 && reset.NumPending == 0 && reset.NumAckPending == 0 {
+		return fatal{errLogReplaced}
+	}
+	return nil
 }
 
 // catchUpPoll is how often a host asks whether its consumer has more for it.
