@@ -57,6 +57,14 @@ func TestAHostsLoginReachesOnlyItsOwn(t *testing.T) {
 		}
 	})
 
+	// A subscription to everything would keep the stopped host's last pull alive, to take its events.
+	confined, err := jetstream.NewWithAPIPrefix(conn, bus.APIPrefix)
+	require.NoError(t, err)
+	harness.Wait(t, "the stopped host's pull to lapse", func() bool {
+		consumer, err := confined.Consumer(t.Context(), bus.LogStream, "host-mine")
+		require.NoError(t, err)
+		return consumer.CachedInfo().NumWaiting == 0
+	})
 	overheard, err := conn.SubscribeSync(">")
 	require.NoError(t, err)
 	require.NoError(t, conn.Flush())
@@ -69,8 +77,6 @@ func TestAHostsLoginReachesOnlyItsOwn(t *testing.T) {
 	before := logState(t, js)
 
 	// What the server handles in order has all been handled once this is answered.
-	confined, err := jetstream.NewWithAPIPrefix(conn, bus.APIPrefix)
-	require.NoError(t, err)
 	settle := func() {
 		_, err := confined.Consumer(t.Context(), bus.LogStream, "host-mine")
 		require.NoError(t, err)
