@@ -6,12 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/e2e/harness"
+	"github.com/synvault/synvault/e2e/s3test"
 	"github.com/synvault/synvault/internal/app"
 )
 
@@ -40,6 +42,22 @@ func TestRepositoryAloneIsEnough(t *testing.T) {
 			assert.True(t, bytes.Equal(h.written[string(point.ID)], got))
 		}
 	})
+}
+
+func TestTheManualsRecipeOpensARolledOverEncryptedStream(t *testing.T) {
+	t.Parallel()
+	server := s3test.Start(t)
+	bucket := server.Bucket(t)
+	h := newHost(t, "segments_per_object = 2").withJob(server.Location(bucket), "--compress", "--key-out", "backup.key")
+	h.backUp(3 * segment)
+	point := h.Points()[0]
+
+	// A command's output is decoded in the same way, and needs no pool.
+	recipe, _, found := strings.Cut(harness.Blocks(t, "docs/format.md", "sh")[1], "| zfs receive")
+	require.True(t, found)
+	stream := harness.StreamFile(t, filepath.Join(server.Dir, bucket), point, 0)
+	got := h.Shell(strings.ReplaceAll(recipe, "01-disk.zfs.zst.age", stream)).Succeed()
+	assert.True(t, got == string(h.written[string(point.ID)])) //nolint:testifylint // too long to print
 }
 
 func TestExistingRefusesAPlaceWithNoRepository(t *testing.T) {
