@@ -9,6 +9,7 @@ func init() {
 	groups["backup"] = plainBackup
 	groups["encrypted"] = encryptedBackup
 	groups["compressed"] = compressedBackup
+	groups["copy"] = copiedBackup
 }
 
 func plainBackup(ctx context.Context, r *rig) error {
@@ -16,21 +17,19 @@ func plainBackup(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	return raceBackup(ctx, r, r.size.String()+" of random bytes", input, append([]entrant{backupBySynvault("", "")}, backupsByServer...)...)
+	return raceBackup(ctx, r, r.size.String()+" of random bytes", input)
 }
 
-func raceBackup(ctx context.Context, r *rig, what, input string, ours ...entrant) error {
-	rclone := entrant{name: "rclone rcat, sync", before: "mkdir repo", after: discard,
-		timed: `cat "$INPUT" | rclone rcat repo/data; sync repo/data repo`}
+func raceBackup(ctx context.Context, r *rig, what, input string) error {
 	tee := entrant{name: "tee | openssl dgst, sync", before: "mkdir repo", after: discard,
 		timed: `cat "$INPUT" | tee repo/data | openssl dgst -sha256; sync repo/data repo`}
 	hash := entrant{name: "openssl dgst alone", timed: `openssl dgst -sha256 "$INPUT"`}
 	return r.run(ctx, race{
 		title: fmt.Sprintf("Backup of %s to a directory", what),
 		input: input,
-		ours:  ours,
+		ours:  backups("", addJob(`"$REPO"`), ""),
 		goals: []goal{
-			{rivals: []entrant{backupByRestic, backupByBorg("none"), rclone}, speed: 5},
+			{rivals: []entrant{backupByRestic, backupByBorg("none"), backupByRclone}, speed: 5},
 			{rivals: []entrant{tee}, speed: 2},
 			{rivals: []entrant{hash}, speed: 0.85},
 		},
@@ -45,7 +44,7 @@ func encryptedBackup(ctx context.Context, r *rig) error {
 	return r.run(ctx, race{
 		title: fmt.Sprintf("Encrypted backup of %s of random bytes", r.size),
 		input: input,
-		ours:  []entrant{backupBySynvault("--key-out key", "--identity key")},
+		ours:  backups("", addJob(`"$REPO" --key-out key`), "--identity key"),
 		goals: []goal{{rivals: []entrant{backupByRestic, backupByBorg("repokey")}, speed: 3.5}},
 	})
 }
@@ -60,7 +59,31 @@ func compressedBackup(ctx context.Context, r *rig) error {
 	return r.run(ctx, race{
 		title: fmt.Sprintf("Compressed and encrypted backup of %s of SQL text", r.size),
 		input: input,
-		ours:  []entrant{backupBySynvault("--compress --key-out key", "--identity key")},
+		ours:  backups("", addJob(`"$REPO" --compress --key-out key`), "--identity key"),
 		goals: []goal{{rivals: []entrant{restic}, speed: 2, size: 1.1}},
+	})
+}
+
+// copiedBackup has each tool read its second copy back, as synvault does before it lists one.
+func copiedBackup(ctx context.Context, r *rig) error {
+	input, err := r.random(r.size / 2)
+	if err != nil {
+		return err
+	}
+	restic, rclone := backupByRestic, backupByRclone
+	const second = `; export RESTIC_FROM_PASSWORD=$RESTIC_PASSWORD RESTIC_REPOSITORY=repo/second; `
+	restic.before += second + `restic init`
+	restic.timed += second + `restic copy --from-repo repo --compression off; restic check --read-data`
+	rclone.timed += `; rclone copyto repo/data repo/second; sync repo/second repo`
+	setUp := `mkdir repo; ` + addJob(`"$REPO/first"`) + `"$SYNVAULT" repo add second "$REPO/second"; "$SYNVAULT" job edit input --copy-to second`
+	// The command waits for the copy by itself.
+	const copied = `; call '/v1/backup/tasks?kind=backup.copy&limit=1'` + await
+	run := runJob("input")
+	run.api, run.console = run.api+copied, run.console+copied
+	return r.run(ctx, race{
+		title: fmt.Sprintf("Backup of %s of random bytes with a second copy", r.size/2),
+		input: input,
+		ours:  entrant{setUp: setUp, after: proveAndFree("--repo second")}.through(run),
+		goals: []goal{{rivals: []entrant{restic, rclone}, speed: 2}},
 	})
 }

@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/synvault/synvault/internal/partition/partitiontest"
 )
 
-func init() { groups["cluster"] = clusterBackup }
+func init() { groups["cluster"] = clusters }
 
 // fillOrders makes a partition of $ROWS rows of about 440 bytes, with an index
 // whose keys arrive in no order.
@@ -29,11 +30,9 @@ SQL`
 
 const orderBytes = 440
 
-// clusterBackup races a bundle against rqlite's own compressed backup. Only
-// synvault also checks the pages and takes digests.
-func clusterBackup(ctx context.Context, r *rig) error {
+func clusters(ctx context.Context, r *rig) error {
 	if _, err := exec.LookPath("rqlited"); err != nil {
-		fmt.Fprintln(r.out, "\nThe backup of a cluster was not measured: rqlited is not on PATH.")
+		fmt.Fprintln(r.out, "\nClusters were not measured: rqlited is not on PATH.")
 		return nil
 	}
 	for _, partitions := range []int{1, 3} {
@@ -45,7 +44,7 @@ func clusterBackup(ctx context.Context, r *rig) error {
 }
 
 func (r *rig) raceCluster(ctx context.Context, partitions int, total size) error {
-	var nodes, curls []string
+	var nodes, fetches, loads []string
 	for id := range partitions {
 		node, stop, err := r.startPartition(ctx, total/size(partitions))
 		if err != nil {
@@ -53,25 +52,48 @@ func (r *rig) raceCluster(ctx context.Context, partitions int, total size) error
 		}
 		defer stop()
 		nodes = append(nodes, fmt.Sprintf("[%q]", node))
-		curls = append(curls, fmt.Sprintf("curl -fsS -o repo/%d.gz '%s/db/backup?vacuum&compress'", id, node))
+		fetches = append(fetches, fmt.Sprintf("curl -fsS -o repo/%d.gz '%s/db/backup?vacuum&compress'", id, node))
+		loads = append(loads, fmt.Sprintf(`gunzip <repo/%d.gz | curl -fsS -H 'Content-Type: application/octet-stream' -X POST -T - %s/db/load | grep -v '"error"'`, id, node))
 	}
-	curl := entrant{name: "curl", before: "mkdir repo", timed: strings.Join(curls, "; "), after: "gzip -t repo/*; rm -r repo"}
+	configure := fmt.Sprintf(`printf '[clusters.orders]\npartitions = [%s]\n' >"$SYNVAULT_CONFIG"; "$SYNVAULT" points; mkdir repo; `, strings.Join(nodes, ", "))
+	what := fmt.Sprintf("%s in rqlite, partition count %d", total, partitions)
+	if err := r.run(ctx, clusterBackup(what, configure, fetches)); err != nil {
+		return err
+	}
+	return r.run(ctx, clusterRestore(what, configure, fetches, loads))
+}
+
+const takeBundle = `"$SYNVAULT" cluster backup orders --output repo/orders.tar`
+
+// clusterBackup races bundles and points against rqlite's own compressed backup.
+// Only synvault also checks the pages and takes digests.
+func clusterBackup(what, configure string, fetches []string) race {
+	curl := entrant{name: "curl", before: "mkdir repo", timed: strings.Join(fetches, "; "), after: "gzip -t repo/*; rm -r repo"}
 	goals := []goal{{rivals: []entrant{curl}, speed: 2, size: 1.05}}
-	if partitions > 1 {
-		curl.name, curl.timed = "curl, all at once", strings.Join(curls, " & ")+" & wait"
+	if len(fetches) > 1 {
+		curl.name, curl.timed = "curl, all at once", strings.Join(fetches, " & ")+" & wait"
 		goals = append(goals, goal{rivals: []entrant{curl}, speed: 2, size: 1.05})
 	}
-	return r.run(ctx, race{
-		title: fmt.Sprintf("Backup of %s in rqlite, partition count %d", total, partitions),
-		goals: goals,
-		ours: []entrant{{
-			name:   "synvault",
-			setUp:  fmt.Sprintf(`printf '[clusters.orders]\npartitions = [%s]\n' >"$SYNVAULT_CONFIG"; "$SYNVAULT" points`, strings.Join(nodes, ", ")),
-			before: "mkdir repo",
-			timed:  `"$SYNVAULT" cluster backup orders --output repo/orders.tar`,
-			after:  `"$SYNVAULT" cluster restore orders repo/orders.tar --dry-run; rm -r repo`,
-		}},
-	})
+	const prove = `"$SYNVAULT" cluster restore --dry-run orders `
+	bundle := entrant{name: "for a bundle", setUp: configure, after: prove + "repo/orders.tar; rm repo/*"}
+	point := entrant{name: "for a point", after: prove + "orders; " + free,
+		setUp: configure + `"$SYNVAULT" repo add main "$REPO"; "$SYNVAULT" job add orders cluster:orders --repo main`}
+	return race{title: "Backup of " + what, goals: goals, ours: slices.Concat(
+		bundle.through(ways{command: takeBundle, api: `call /v1/cluster/backup -o repo/orders.tar; sync repo/orders.tar`}),
+		point.through(runJob("orders")))}
+}
+
+// clusterRestore races against loading each partition with curl. Only synvault
+// also checks the images, takes a safety backup and watches for writers.
+func clusterRestore(what, configure string, fetches, loads []string) race {
+	return race{
+		title: "Restore of " + what,
+		ours: entrant{setUp: configure + takeBundle}.through(ways{
+			command: `"$SYNVAULT" cluster restore orders repo/orders.tar --force`,
+			api:     `call '/v1/cluster/restore?force=true' -X POST -T repo/orders.tar`,
+		}),
+		goals: []goal{{speed: 1, rivals: []entrant{{name: "curl", setUp: "mkdir repo; " + strings.Join(fetches, "; "), timed: strings.Join(loads, "; ")}}}},
+	}
 }
 
 // startPartition starts one rqlite node that holds about that much.

@@ -82,7 +82,11 @@ func raceExport(ctx context.Context, r *rig, what, input string, stream io.Reade
 	return r.run(ctx, race{
 		title: "Export of " + what,
 		input: input,
-		ours:  []entrant{{name: "export", setUp: adopt, before: warm, timed: `"$SYNVAULT" export web --output out`, after: `cmp out "$INPUT"; rm out`}},
+		ours: entrant{setUp: adopt, before: warm, after: `cmp out "$INPUT"; rm out`}.through(ways{
+			command: `"$SYNVAULT" export web --output out`,
+			api:     `call /v1/backup/download/disk --json '{"restore_point_id": "web"}' -o out; sync out`,
+			console: `call /points/web/download -X POST -o out; sync out`,
+		}),
 		goals: []goal{{speed: 0.5, memory: memoryGoal, rivals: []entrant{
 			{name: "restore --output", setUp: adopt, before: warm, timed: `"$SYNVAULT" restore web --output out`, after: "rm out"},
 		}}},

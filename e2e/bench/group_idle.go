@@ -27,7 +27,7 @@ func idleServer(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	if _, err := sh.run(ctx, synvaultBackup+`; "$SYNVAULT" job edit input --cron @yearly`); err != nil {
+	if _, err := sh.run(ctx, addJob(`"$REPO"`)+`"$SYNVAULT" job run input; "$SYNVAULT" job edit input --cron @yearly`); err != nil {
 		return err
 	}
 	stop, err := sh.serve(ctx, "echo $$ >pid; "+synvaultServe, synvaultReady)

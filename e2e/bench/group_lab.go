@@ -40,31 +40,52 @@ func manyDatasets(ctx context.Context, r *rig) error {
 			for i in $(seq %d); do zfs create tank/tree/$i; head -c 64K /dev/urandom >/tank/tree/$i/data; done
 			/tmp/bench -synvault /tmp/synvault -dir /mnt -groups datasets -rounds %d`, smallDatasets-1, r.rounds))
 	}
-	const (
-		each   = `for dataset in $(zfs list -Hr -o name tank/tree); do `
-		file   = ` >"repo/${dataset//\//-}"; done; sync -f repo`
-		change = `for folder in /tank/tree/*/; do echo "$RANDOM" >>"$folder/log"; done; zpool sync; `
-		backup = `"$SYNVAULT" backup zfs:tank/tree --to "$REPO"`
-	)
-	err := r.run(ctx, race{
-		title: fmt.Sprintf("Full backup of %d small datasets in the lab", smallDatasets),
-		ours:  []entrant{{name: noServer, timed: backup, after: `"$SYNVAULT" verify; "$SYNVAULT" job delete tank-tree; ` + discard}},
-		goals: []goal{{speed: 1, rivals: []entrant{{
-			name: "a shell loop", before: "mkdir repo", after: "zfs destroy -r tank/tree@new; " + discard,
-			timed: each + `zfs snapshot "$dataset@new"; zfs send -Lc "$dataset@new"` + file,
-		}}}},
-	})
-	if err != nil {
-		return err
+	for _, race := range treeRaces() {
+		if err := r.run(ctx, race); err != nil {
+			return err
+		}
 	}
-	return r.run(ctx, race{
-		title: fmt.Sprintf("Incremental backup of %d small datasets in the lab, dropping the old snapshots", smallDatasets),
-		ours:  []entrant{{name: noServer, setUp: backup, before: change, timed: backup, after: `"$SYNVAULT" verify tank-tree`}},
-		goals: []goal{{speed: 1, rivals: []entrant{{
-			name: "a shell loop", setUp: "mkdir repo; zfs snapshot -r tank/tree@old", before: change, after: "zfs rename -r tank/tree@new @old",
-			timed: each + `zfs snapshot "$dataset@new"; zfs send -Lc -i @old "$dataset@new"` + file + "; zfs destroy -r tank/tree@old",
-		}}}},
-	})
+	return nil
+}
+
+func treeRaces() []race {
+	const (
+		each    = `for dataset in $(zfs list -Hr -o name tank/tree); do `
+		file    = ` >"repo/${dataset//\//-}"; done; sync -f repo`
+		sendAll = each + `zfs snapshot "$dataset@new"; zfs send -Lc "$dataset@new"` + file
+		change  = `for folder in /tank/tree/*/; do echo "$RANDOM" >>"$folder/log"; done; zpool sync; `
+
+		addTree = `"$SYNVAULT" repo add main "$REPO"; "$SYNVAULT" job add tree zfs:tank/tree --repo main; `
+		verify  = `"$SYNVAULT" verify tree; `
+		release = `"$SYNVAULT" job release tree; `
+		compare = `diff -r /tank/tree /tank/back; zfs destroy -r tank/back`
+	)
+	backUp := runJob("tree")
+	against := func(what string, ours []entrant, loop entrant) race {
+		loop.name = "a shell loop"
+		return race{title: fmt.Sprintf(what, smallDatasets), ours: ours, goals: []goal{{speed: 1, rivals: []entrant{loop}}}}
+	}
+	return []race{
+		against("Full backup of %d small datasets in the lab",
+			entrant{setUp: addTree, after: verify + release}.through(backUp),
+			entrant{before: "mkdir repo", timed: sendAll, after: "zfs destroy -r tank/tree@new; " + discard}),
+		against("Restore of %d small datasets in the lab",
+			entrant{setUp: addTree + backUp.command + "; " + release, after: compare}.through(ways{
+				command: `"$SYNVAULT" restore tree --name back`,
+				api:     `call /v1/backup/restore --json '{"restore_point_id": "tree", "name": "back"}'` + await,
+				console: `call /points/tree/restore -d pool=/tank -d name=back -d confirm=back` + await,
+			}),
+			entrant{
+				setUp: "mkdir repo; " + sendAll + "; zfs destroy -r tank/tree@new", after: compare,
+				timed: each + `zfs receive "${dataset/tree/back}" <"repo/${dataset//\//-}"; done`,
+			}),
+		against("Incremental backup of %d small datasets in the lab, dropping the old snapshots",
+			entrant{setUp: addTree + backUp.command, before: change, after: verify}.through(backUp),
+			entrant{
+				setUp: "mkdir repo; zfs snapshot -r tank/tree@old", before: change, after: "zfs rename -r tank/tree@new @old",
+				timed: each + `zfs snapshot "$dataset@new"; zfs send -Lc -i @old "$dataset@new"` + file + "; zfs destroy -r tank/tree@old",
+			}),
+	}
 }
 
 // recordedDisk races on a real send stream: that of a zvol which holds the
@@ -80,7 +101,7 @@ func recordedDisk(ctx context.Context, r *rig) error {
 		disk, stream := filepath.Join(r.dir, "disk-"+compression), filepath.Join(r.dir, "stream-"+compression)
 		what := fmt.Sprintf("a Debian disk of %s in %s blocks", r.size/2, compression)
 		if compression == "lz4" {
-			if err := raceBackup(ctx, r, "the send stream of "+what, stream, backupBySynvault("", "")); err != nil {
+			if err := raceBackup(ctx, r, "the send stream of "+what, stream); err != nil {
 				return err
 			}
 		}

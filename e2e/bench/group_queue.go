@@ -14,12 +14,13 @@ func longQueue(ctx context.Context, r *rig) error {
 		return err
 	}
 	atOnce := func(jobs int) entrant {
-		return served(fmt.Sprint(jobs, " jobs"),
-			fmt.Sprintf(withCall+`[ -e added ] || for i in $(seq %d); do
-				call /v1/backup/jobs --json '{"name": "job'$i'", "source": "cmd:input", "repository_id": "repo"}'
+		return entrant{
+			setUp: addJob(`"$REPO"`),
+			before: fmt.Sprintf(withCall+`[ -e added ] || for i in $(seq %d); do
+				call /v1/backup/jobs --json '{"name": "job'$i'", "source": "cmd:input", "repository_id": "main"}'
 			done >added`, jobs),
-			fmt.Sprintf(`call '/v1/backup/jobs/job[1-%d]/run' -X POST | tail -n 1`, jobs)+await,
-			`"$SYNVAULT" status`)
+			after: `"$SYNVAULT" status`,
+		}.timing(fmt.Sprint(jobs, " jobs"), fmt.Sprintf(`call '/v1/backup/jobs/job[1-%d]/run' -X POST | tail -n 1`, jobs)+await).served()
 	}
 	return r.run(ctx, race{
 		title: "Backups of 1 KiB that are all requested at once",

@@ -6,47 +6,40 @@ import (
 )
 
 func init() {
-	groups["restore"] = func(ctx context.Context, r *rig) error {
-		return readBack(ctx, r, "Restore of %s to a pipe, verified", readers{
-			restic:  resticRestore,
-			command: synvaultRestore,
-			api:     `call /v1/backup/download --json '{"restore_point_id": "input"}'` + whole,
-			console: `call /points/input/download -X POST` + whole,
-		})
-	}
-	groups["verify"] = func(ctx context.Context, r *rig) error {
-		return readBack(ctx, r, "Verification of %s", readers{
-			restic:  "restic check --read-data",
-			command: `"$SYNVAULT" verify input`,
-			api:     `call /v1/backup/verify --json '{"restore_point_id": "input"}'` + await,
-			console: `call /points/input/verify -X POST` + await,
-		})
-	}
+	groups["restore"] = readBack("Restore of %s to a pipe, verified", resticRestore, restoreToPipe)
+	groups["verify"] = readBack("Verification of %s", "restic check --read-data", ways{
+		command: `"$SYNVAULT" verify input`,
+		api:     `call /v1/backup/verify --json '{"restore_point_id": "input"}'` + await,
+		console: `call /points/input/verify -X POST` + await,
+	})
 }
 
-const (
-	synvaultRestore = `"$SYNVAULT" restore input --output -` + whole
-	resticRestore   = "restic dump latest stdin" + whole
-)
+const resticRestore = "restic dump latest stdin" + whole
 
-// readers are the scripts that read one backup back.
-type readers struct{ restic, command, api, console string }
+var restoreToPipe = ways{
+	command: `"$SYNVAULT" restore input --output -` + whole,
+	api:     `call /v1/backup/download --json '{"restore_point_id": "input"}'` + whole,
+	console: `call /points/input/download -X POST` + whole,
+}
 
-func readBack(ctx context.Context, r *rig, title string, by readers) error {
-	input, err := r.random(r.size)
-	if err != nil {
-		return err
+// readBack returns a group that reads one backup back, of -size and of 1 KiB.
+func readBack(title, byRestic string, by ways) func(context.Context, *rig) error {
+	restic := entrant{name: "restic", setUp: "restic init; " + resticBackup, before: warm, timed: byRestic}
+	return func(ctx context.Context, r *rig) error {
+		for _, n := range []size{r.size, 1 << 10} {
+			input, err := r.random(n)
+			if err == nil {
+				err = r.run(ctx, race{
+					title: fmt.Sprintf(title, n),
+					input: input,
+					ours:  withPoint("", addJob(`"$REPO"`)).through(by),
+					goals: []goal{{rivals: []entrant{restic}, speed: 2}},
+				})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	restic := entrant{name: "restic", setUp: "restic init; " + resticBackup, before: warm, timed: by.restic}
-	return r.run(ctx, race{
-		title: fmt.Sprintf(title, r.size),
-		input: input,
-		ours: []entrant{
-			{name: noServer, setUp: synvaultBackup, before: warm, timed: by.command},
-			served(viaServer, warm, by.command, ""),
-			served(viaAPI, warm, by.api, ""),
-			served(viaConsole, warm, by.console, ""),
-		},
-		goals: []goal{{rivals: []entrant{restic}, speed: 2}},
-	})
 }

@@ -56,31 +56,28 @@ func withS3(races ...s3Race) func(context.Context, *rig) error {
 const (
 	bucket     = `bucket-${PWD##*/}`
 	makeBucket = `mkdir "$BUCKETS/` + bucket + `"; ln -s "$BUCKETS/` + bucket + `" repo; `
-	dropBucket = `rm -rf repo/* state`
 )
 
-func backupToBucket(name, endpoint string) entrant {
-	return entrant{
-		name:   name,
-		setUp:  makeBucket,
-		before: `"$SYNVAULT" repo add main "s3://` + bucket + `?endpoint=` + endpoint + `"`,
-		timed:  `"$SYNVAULT" backup cmd:input --to main`,
-		after:  `"$SYNVAULT" restore input --output - | cmp - "$INPUT"; ` + dropBucket,
-	}
+// addBucketJob is [addJob] in the entrant's bucket.
+func addBucketJob(endpoint string) string {
+	return makeBucket + addJob(`"s3://`+bucket+`?endpoint=`+endpoint+`"`)
 }
 
-func restoreFromBucket(name, endpoint string) entrant {
-	backup := backupToBucket(name, endpoint)
-	return entrant{name: name, setUp: backup.setUp + backup.before + "; " + backup.timed, before: warm, timed: synvaultRestore}
+func backupsToBucket(name, endpoint string) []entrant {
+	return backups(name, addBucketJob(endpoint), "")
+}
+
+func restoresFromBucket(name, endpoint string) []entrant {
+	return withPoint(name, addBucketJob(endpoint)).through(restoreToPipe)
 }
 
 func backupToS3(ctx context.Context, r *rig, _, input string) error {
-	rclone := entrant{name: "rclone rcat", setUp: makeBucket, after: `cmp repo/data "$INPUT"; ` + dropBucket,
+	rclone := entrant{name: "rclone rcat", setUp: makeBucket, after: `cmp repo/data "$INPUT"; rm repo/data`,
 		timed: `cat "$INPUT" | rclone rcat --s3-provider Other --s3-env-auth --s3-endpoint "$S3" --s3-no-check-bucket ":s3:` + bucket + `/data"`}
 	return r.run(ctx, race{
 		title: fmt.Sprintf("Backup of %s of random bytes to S3 on loopback", r.size/2),
 		input: input,
-		ours:  []entrant{backupToBucket(noServer, "$S3")},
+		ours:  backupsToBucket("", "$S3"),
 		goals: []goal{{rivals: []entrant{rclone}, speed: 2}},
 	})
 }
@@ -91,7 +88,7 @@ func restoreFromS3(ctx context.Context, r *rig, _, input string) error {
 	return r.run(ctx, race{
 		title: fmt.Sprintf("Restore of %s from S3 on loopback, verified", r.size/2),
 		input: input,
-		ours:  []entrant{restoreFromBucket(noServer, "$S3")},
+		ours:  restoresFromBucket("", "$S3"),
 		goals: []goal{{rivals: []entrant{restic}, speed: 2}},
 	})
 }
@@ -102,14 +99,14 @@ func delayedS3(ctx context.Context, r *rig, address, input string) error {
 	defer near.Close()
 	defer far.Close()
 	for _, transfer := range []struct {
-		title   string
-		entrant func(name, endpoint string) entrant
-	}{{"Backup of %s to S3", backupToBucket}, {"Restore of %s from S3", restoreFromBucket}} {
+		title    string
+		entrants func(name, endpoint string) []entrant
+	}{{"Backup of %s to S3", backupsToBucket}, {"Restore of %s from S3", restoresFromBucket}} {
 		err := r.run(ctx, race{
 			title: fmt.Sprintf(transfer.title+" with %s added to each request", r.size/2, requestDelay),
 			input: input,
-			ours:  []entrant{transfer.entrant("with the delay", far.URL)},
-			goals: []goal{{rivals: []entrant{transfer.entrant("without it", near.URL)}, speed: 0.8}},
+			ours:  transfer.entrants("with the delay", far.URL),
+			goals: []goal{{rivals: transfer.entrants("without it", near.URL), paired: true, speed: 0.8}},
 		})
 		if err != nil {
 			return err

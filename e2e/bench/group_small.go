@@ -14,7 +14,7 @@ func smallBackup(ctx context.Context, r *rig) error {
 	return r.run(ctx, race{
 		title: "Backup of 1 KiB",
 		input: input,
-		ours:  append([]entrant{{name: noServer, setUp: synvaultBackup, timed: synvaultBackup}}, backupsByServer...),
+		ours:  backups("", addJob(`"$REPO"`), ""),
 		goals: []goal{{rivals: []entrant{restic}, speed: 5}},
 	})
 }

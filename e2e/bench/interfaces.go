@@ -1,12 +1,6 @@
 package main
 
-// The names of synvault's interfaces. With a server, memory is the client's.
-const (
-	noServer   = "command"
-	viaServer  = "command with a server"
-	viaAPI     = "API"
-	viaConsole = "console"
-)
+import "strings"
 
 const (
 	synvaultServe = `exec "$SYNVAULT" serve --listen "$ADDRESS" >serve.log 2>&1`
@@ -18,19 +12,39 @@ const (
 	await = ` | { [[ $(cat) =~ [0-9a-f-]{36} ]]; call "/v1/backup/tasks/$BASH_REMATCH?wait_ms=60000"; } | grep -q '"state":"completed"'`
 )
 
-// served returns an entrant that has a server, a job named input and a point of it.
-func served(name, before, timed, after string) entrant {
-	return entrant{
-		name: name, setUp: synvaultBackup, server: synvaultServe, ready: synvaultReady,
-		before: before, timed: withCall + timed, after: after,
+// ways are the scripts that do one piece of work through each interface. The
+// console's is the request that its form sends, and is empty if it has none.
+type ways struct{ command, api, console string }
+
+// runJob runs a job and waits for it.
+func runJob(name string) ways {
+	return ways{
+		command: `"$SYNVAULT" job run ` + name,
+		api:     `call /v1/backup/jobs/` + name + `/run -X POST` + await,
+		console: `call /jobs/` + name + `/run -X POST` + await,
 	}
 }
 
-// proveAndFree checks the newest point, and gives its space back.
-const proveAndFree = `"$SYNVAULT" restore input --output - | cmp - "$INPUT"; rm repo/synvirt/v1/*/*/streams/*`
+// through returns e once for each interface. With a server, memory is the client's.
+func (e entrant) through(by ways) []entrant {
+	all := []entrant{
+		e.timing("command", by.command),
+		e.timing("command with a server", by.command).served(),
+		e.timing("API", by.api).served(),
+	}
+	if by.console != "" {
+		all = append(all, e.timing("console", by.console).served())
+	}
+	return all
+}
 
-var backupsByServer = []entrant{
-	served(viaServer, "", synvaultBackup, proveAndFree),
-	served(viaAPI, "", `call /v1/backup/jobs/input/run -X POST`+await, proveAndFree),
-	served(viaConsole, "", `call /jobs/input/run -X POST`+await, proveAndFree),
+func (e entrant) timing(name, script string) entrant {
+	e.name, e.timed = strings.TrimSpace(name+" "+e.name), withCall+script
+	return e
+}
+
+// served returns e with a server that runs every service.
+func (e entrant) served() entrant {
+	e.server, e.ready = synvaultServe, synvaultReady
+	return e
 }

@@ -35,6 +35,8 @@ type entrant struct {
 // goal compares synvault with the fastest of some rivals.
 type goal struct {
 	rivals []entrant
+	// paired compares each interface with the rival in the same place instead.
+	paired bool
 	// speed is how many times as fast synvault should be.
 	speed float64
 	// size, if set, is the most that it should store, as a multiple of theirs.

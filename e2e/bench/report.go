@@ -13,11 +13,14 @@ func report(w io.Writer, race race, results []result) {
 	printTable(w, race.title, results)
 	ours, rivals := results[:len(race.ours)], results[len(race.ours):]
 	for _, goal := range race.goals {
-		best := slices.MinFunc(rivals[:len(goal.rivals)], func(a, b result) int { return cmp.Compare(a.median(), b.median()) })
-		rivals = rivals[len(goal.rivals):]
-		for _, our := range ours {
-			goal.judge(w, our, best)
+		rival := slices.MinFunc(rivals[:len(goal.rivals)], func(a, b result) int { return cmp.Compare(a.median(), b.median()) })
+		for i, our := range ours {
+			if goal.paired {
+				rival = rivals[i]
+			}
+			goal.judge(w, our, rival)
 		}
+		rivals = rivals[len(goal.rivals):]
 	}
 }
 

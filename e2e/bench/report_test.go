@@ -21,3 +21,16 @@ func TestEachGoalIsJudgedByTheMedianOfItsFastestRival(t *testing.T) {
 - MISSED: ours has 1.20 times the size of limit; the goal is at most 1.1.
 `)
 }
+
+func TestAPairedGoalHoldsEachInterfaceToItsOwnRival(t *testing.T) {
+	var out strings.Builder
+	report(&out, race{ours: make([]entrant, 2), goals: []goal{{rivals: make([]entrant, 2), paired: true, speed: 0.8}}}, []result{
+		{name: "far command", times: []time.Duration{20}},
+		{name: "far API", times: []time.Duration{40}},
+		{name: "near command", times: []time.Duration{10}},
+		{name: "near API", times: []time.Duration{36}},
+	})
+	assert.Contains(t, out.String(), `- MISSED: far command has 0.50 times the speed of near command; the goal is 0.8.
+- Met: far API has 0.90 times the speed of near API; the goal is 0.8.
+`)
+}
