@@ -58,12 +58,18 @@ type race struct {
 // result is how an entrant did.
 type result struct {
 	name         string
-	times        []time.Duration
+	times, busy  []time.Duration
 	peak, stored size
 }
 
-func (r result) median() time.Duration {
-	sorted := slices.Sorted(slices.Values(r.times))
+func (r result) median() time.Duration { return median(r.times) }
+
+// cores is how many were at work. A race that keeps them all busy gets quicker
+// only by doing less.
+func (r result) cores() float64 { return float64(median(r.busy)) / float64(r.median()) }
+
+func median(times []time.Duration) time.Duration {
+	sorted := slices.Sorted(slices.Values(times))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
@@ -135,7 +141,7 @@ func (r *result) add(ctx context.Context, sh shell, e entrant) error {
 	if err != nil {
 		return err
 	}
-	r.times, r.peak = append(r.times, used.elapsed), max(r.peak, used.peak)
+	r.times, r.busy, r.peak = append(r.times, used.elapsed), append(r.busy, used.busy), max(r.peak, used.peak)
 	if r.stored, err = sh.stored(); err != nil {
 		return err
 	}

@@ -37,10 +37,10 @@ func (g goal) judge(w io.Writer, our, rival result) {
 }
 
 func printTable(w io.Writer, title string, results []result) {
-	fmt.Fprintf(w, "\n### %s\n\n| | Median | Range | Peak memory | Stored |\n|---|--:|--:|--:|--:|\n", title)
+	fmt.Fprintf(w, "\n### %s\n\n| | Median | Range | Cores busy | Peak memory | Stored |\n|---|--:|--:|--:|--:|--:|\n", title)
 	for _, r := range results {
-		fmt.Fprintf(w, "| %s | %.3f s | %.3f to %.3f s | %s | %s |\n", strings.ReplaceAll(r.name, "|", `\|`),
-			r.median().Seconds(), slices.Min(r.times).Seconds(), slices.Max(r.times).Seconds(), r.peak, r.stored)
+		fmt.Fprintf(w, "| %s | %.3f s | %.3f to %.3f s | %.2f | %s | %s |\n", strings.ReplaceAll(r.name, "|", `\|`),
+			r.median().Seconds(), slices.Min(r.times).Seconds(), slices.Max(r.times).Seconds(), r.cores(), r.peak, r.stored)
 	}
 	fmt.Fprintln(w)
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/prometheus/procfs"
 )
 
 // commands lets synvault read $INPUT as cmd:input, and $COPIES of it as cmd:copies.
@@ -72,22 +73,44 @@ func (s shell) command(ctx context.Context, script string, wrapper ...string) *e
 // usage is what a script cost.
 type usage struct {
 	elapsed time.Duration
+	// busy is the time that the machine's cores worked meanwhile, servers included.
+	busy time.Duration
 	// peak is the resident memory of the script's largest process.
 	peak size
 }
 
 func (s shell) run(ctx context.Context, script string) (usage, error) {
+	before, err := busyTime()
+	if err != nil {
+		return usage{}, err
+	}
 	// A child starts with its parent's peak, so a small parent does the counting.
 	cmd, start := s.command(ctx, script, "time", "--format=%M", "--output=peak"), time.Now()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return usage{}, fmt.Errorf("%s: %w\n%s", script, err, output)
 	}
-	used := usage{elapsed: time.Since(start)}
+	elapsed := time.Since(start)
+	after, err := busyTime()
+	if err != nil {
+		return usage{}, err
+	}
+	used := usage{elapsed: elapsed, busy: after - before}
 	kibibytes, err := os.ReadFile(filepath.Join(s.dir, "peak"))
 	if err == nil {
 		err = used.peak.Set(strings.TrimSpace(string(kibibytes)) + "KiB")
 	}
 	return used, err
+}
+
+// busyTime returns how long all cores together have worked since the machine started.
+func busyTime() (time.Duration, error) {
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return 0, err
+	}
+	stat, err := proc.Stat()
+	cpu := stat.CPUTotal
+	return time.Duration((cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ) * float64(time.Second)), err
 }
 
 // serve starts a server and waits until the ready script succeeds.
