@@ -94,12 +94,12 @@ func (d Driver) Run(ctx context.Context) error {
 
 // admit returns the tasks to take up now.
 func (d Driver) admit(driving map[events.TaskID]bool) (admitted []state.Task) {
-	claimable := bus.Read(d.Log, func(s state.State) []state.Task {
-		return slices.DeleteFunc(s.Claimable(d.side(), d.Service), func(task state.Task) bool {
-			return d.side() == events.MoverSide && !s.MayMove(d.Worker.Host, task)
+	claimable := bus.Read(d.Log, func(s state.State) state.Open {
+		return slices.DeleteFunc(s.Claimable(d.side(), d.Service), func(task *state.Task) bool {
+			return d.side() == events.MoverSide && !s.MayMove(d.Worker.Host, *task)
 		})
 	})
-	takesSlot := func(task state.Task) bool { return d.Slots > 0 && task.Noun.Transfers() && task.State.Active() }
+	takesSlot := func(task *state.Task) bool { return d.Slots > 0 && task.Noun.Transfers() && task.State.Active() }
 	busy := 0
 	for _, task := range claimable {
 		if driving[task.ID] && takesSlot(task) {
@@ -116,14 +116,14 @@ func (d Driver) admit(driving map[events.TaskID]bool) (admitted []state.Task) {
 			}
 			busy++
 		}
-		admitted = append(admitted, task)
+		admitted = append(admitted, *task)
 	}
 	return admitted
 }
 
 // foreign reports whether a task is another's. Only the catalog says when a claim
 // is void, but what an ended task left on a host is for whoever is there now.
-func (d Driver) foreign(task state.Task) bool {
+func (d Driver) foreign(task *state.Task) bool {
 	part := task.Part(d.side())
 	return part.Claimed() && part.Worker != d.Worker && (task.State.Active() || d.side() == events.MoverSide)
 }

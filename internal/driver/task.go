@@ -47,7 +47,7 @@ func (d Driver) drive(ctx context.Context, task state.Task) error {
 	if task.State.Active() {
 		d.perform(ctx, work, task)
 	}
-	if task = <-over; ctx.Err() != nil || task.State.Active() || !task.Part(d.side()).Open || d.foreign(task) {
+	if task = <-over; ctx.Err() != nil || task.State.Active() || !task.Part(d.side()).Open || d.foreign(&task) {
 		return nil
 	}
 	return d.settle(ctx, task)

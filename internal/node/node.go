@@ -186,7 +186,7 @@ func (n *node) settle(ctx context.Context, since time.Time) {
 	ctx, cancel := context.WithTimeout(ctx, settleLimit)
 	defer cancel()
 	defer context.AfterFunc(n.life, cancel)()
-	pending := func(task state.Task) bool {
+	pending := func(task *state.Task) bool {
 		ours := func(part state.Part) bool {
 			return part.Open && n.has(part.Service) && part.For(part.Service, n.Worker)
 		}

@@ -2,13 +2,12 @@ package state
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/synvault/synvault/pkg/events"
 )
 
-// Open holds the open tasks, oldest first, and is never changed. Every service
-// looks at all of them after each event, which must not take a read for each.
+// Open holds open tasks, oldest first. Every service looks at all of them after
+// each event, so they are neither read nor copied for it: nobody may change one.
 type Open []*Task
 
 // With returns the state with its open tasks at hand.
@@ -37,22 +36,12 @@ func (s State) Reopen(before Open, changed map[events.Owner]bool) Open {
 	return open
 }
 
-func (s State) openNow() Open {
+// OpenTasks lists the tasks that are active or not yet cleaned up.
+func (s State) OpenTasks() Open {
 	if s.open != nil {
 		return *s.open
 	}
 	return s.Reopen(nil, nil)
-}
-
-// OpenTasks lists the tasks that are active or not yet cleaned up, oldest first.
-func (s State) OpenTasks() []Task { return s.openNow().copies() }
-
-func (o Open) copies() []Task {
-	all := slices.Grow([]Task(nil), len(o))
-	for _, task := range o {
-		all = append(all, *task)
-	}
-	return all
 }
 
 // OpenTasksAfter yields the open tasks from a cursor on.

@@ -1,14 +1,21 @@
 package state
 
-import "github.com/synvault/synvault/pkg/events"
+import (
+	"slices"
+
+	"github.com/synvault/synvault/pkg/events"
+)
 
 // Claimable lists the open tasks that a service may work on now, in order. A task
 // waits for earlier ones that would get in its way.
-func (s State) Claimable(side events.Side, service events.Service) []Task {
-	var ready Open
-	var earlier queue
+func (s State) Claimable(side events.Side, service events.Service) (ready Open) {
+	open := s.OpenTasks()
+	if !slices.ContainsFunc(open, func(task *Task) bool { return task.Part(side).Service == service }) {
+		return nil
+	}
+	earlier := queue{make(map[events.JobID]bool, len(open)), map[events.RepositoryID]bool{}, map[events.RepositoryID]bool{}}
 	// A run that has not begun lets its host's restores go first, and waits out a drain.
-	open, closed := s.openNow(), map[events.Host]bool{}
+	closed := map[events.Host]bool{}
 	for _, host := range s.DrainedHosts() {
 		closed[host] = true
 	}
@@ -31,7 +38,7 @@ func (s State) Claimable(side events.Side, service events.Service) []Task {
 			ready = append(ready, task)
 		}
 	}
-	return ready.copies()
+	return ready
 }
 
 // queue remembers what the tasks seen so far will be using.
@@ -43,10 +50,7 @@ type queue struct {
 // blocks adds a task and reports whether it must wait. A job's snapshots and
 // its folders each have one writer at a time, and a scan sees no folder that is
 // half copied or half deleted.
-func (q *queue) blocks(side events.Side, task *Task) (blocked bool) {
-	if q.jobs == nil {
-		*q = queue{map[events.JobID]bool{}, map[events.RepositoryID]bool{}, map[events.RepositoryID]bool{}}
-	}
+func (q queue) blocks(side events.Side, task *Task) (blocked bool) {
 	switch task.Noun {
 	case events.TaskRun, events.TaskRelease:
 		if side == events.HostSide {

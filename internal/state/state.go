@@ -32,7 +32,8 @@ const (
 // Cursor marks a place in a listing. The empty cursor is its start.
 type Cursor string
 
-// State is what the log has said so far. Every read gives a private copy.
+// State is what the log has said so far. Every read but that of [Open] tasks
+// gives a private copy.
 type State struct {
 	rows Rows
 	// draft is set while events are being applied.

@@ -75,7 +75,7 @@ func TestAQueuedRunLetsARestoreGoFirst(t *testing.T) {
 	job := w.AddJob("data", "")
 	point, run, restore := w.BackUp(job), w.Begin(job), events.NewTaskID()
 	claimable := func(id events.TaskID) bool {
-		return slices.ContainsFunc(slices.Concat(w.Claimable(events.HostSide, events.Runner), w.Claimable(events.HostSide, events.Restorer)), func(task state.Task) bool { return task.ID == id })
+		return slices.ContainsFunc(slices.Concat(w.Claimable(events.HostSide, events.Runner), w.Claimable(events.HostSide, events.Restorer)), func(task *state.Task) bool { return task.ID == id })
 	}
 	w.Do(state.RequestRestore{Host: "kvm1", RestoreRequested: events.RestoreRequested{Request: events.Request{ID: restore}, Point: events.Point{ID: point}}})
 	assert.True(t, claimable(restore))

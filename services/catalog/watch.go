@@ -19,7 +19,7 @@ func (c *Catalog) watch(ctx context.Context) error {
 	for {
 		for _, task := range bus.Read(c.Log, state.State.OpenTasks) {
 			for _, side := range []events.Side{events.HostSide, events.MoverSide} {
-				if step := c.judge(task, side); step != nil {
+				if step := c.judge(*task, side); step != nil {
 					c.record(ctx, step)
 				}
 			}
@@ -88,7 +88,7 @@ func (c *Catalog) record(ctx context.Context, step events.TaskPayload) {
 func (c *Catalog) DropPending(ctx context.Context) {
 	for _, task := range bus.Read(c.Log, state.State.OpenTasks) {
 		if task.State.Active() && !task.Run.Sealed && task.Noun != events.TaskRelease && task.Noun != events.TaskPrune {
-			c.record(ctx, interruption(task, "synvault stopped during this %s", task.Noun))
+			c.record(ctx, interruption(*task, "synvault stopped during this %s", task.Noun))
 		}
 	}
 }

@@ -39,8 +39,8 @@ func (m *Mover) serveSegments(ctx context.Context) error {
 func (m *Mover) queues(s state.State) map[bus.Queue]bool {
 	queues := map[bus.Queue]bool{}
 	for _, task := range s.OpenTasks() {
-		if task.Noun.Transfers() && task.State.Active() && task.OnHost.Claimed() && s.MayMove(m.Worker.Host, task) {
-			queues[bus.QueueOf(task)] = true
+		if task.Noun.Transfers() && task.State.Active() && task.OnHost.Claimed() && s.MayMove(m.Worker.Host, *task) {
+			queues[bus.QueueOf(*task)] = true
 		}
 	}
 	return queues
