@@ -12,6 +12,10 @@ func init() {
 	groups["copy"] = copiedBackup
 }
 
+// diskAlone writes the input with no hash, no pipe and one sync.
+var diskAlone = goal{rivals: []entrant{{name: "dd to the disk alone", before: "mkdir repo", after: discard,
+	timed: `dd if="$INPUT" of=repo/data bs=1M oflag=direct conv=fsync`}}}
+
 func plainBackup(ctx context.Context, r *rig) error {
 	input, err := r.random(r.size)
 	if err != nil {
@@ -32,6 +36,7 @@ func raceBackup(ctx context.Context, r *rig, what, input string) error {
 			{rivals: []entrant{backupByRestic, backupByBorg("none"), backupByRclone}, speed: 5},
 			{rivals: []entrant{tee}, speed: 2},
 			{rivals: []entrant{hash}, speed: 0.85},
+			diskAlone,
 		},
 	})
 }
@@ -45,7 +50,7 @@ func encryptedBackup(ctx context.Context, r *rig) error {
 		title: fmt.Sprintf("Encrypted backup of %s of random bytes", r.size),
 		input: input,
 		ours:  backups("", addJob(`"$REPO" --key-out key`), "--identity key"),
-		goals: []goal{{rivals: []entrant{backupByRestic, backupByBorg("repokey")}, speed: 3.5}},
+		goals: []goal{{rivals: []entrant{backupByRestic, backupByBorg("repokey")}, speed: 3.5}, diskAlone},
 	})
 }
 

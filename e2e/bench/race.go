@@ -37,7 +37,8 @@ type goal struct {
 	rivals []entrant
 	// paired compares each interface with the rival in the same place instead.
 	paired bool
-	// speed is how many times as fast synvault should be.
+	// speed is how many times as fast synvault should be. With none, the rival
+	// only shows what the machine can do.
 	speed float64
 	// size, if set, is the most that it should store, as a multiple of theirs.
 	size float64

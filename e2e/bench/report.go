@@ -26,7 +26,12 @@ func report(w io.Writer, race race, results []result) {
 
 func (g goal) judge(w io.Writer, our, rival result) {
 	speed := float64(rival.median()) / float64(our.median())
-	printGoal(w, speed >= g.speed, "%s has %.2f times the speed of %s; the goal is %.3g", our.name, speed, rival.name, g.speed)
+	ratio := fmt.Sprintf("%s has %.3g times the speed of %s", our.name, speed, rival.name)
+	if g.speed == 0 {
+		fmt.Fprintf(w, "- Limit: %s.\n", ratio)
+		return
+	}
+	printGoal(w, speed >= g.speed, "%s; the goal is %.3g", ratio, g.speed)
 	if g.size > 0 {
 		stored := float64(our.stored) / float64(rival.stored)
 		printGoal(w, stored <= g.size, "%s has %.2f times the size of %s; the goal is at most %g", our.name, stored, rival.name, g.size)

@@ -17,8 +17,8 @@ func TestEachGoalIsJudgedByTheMedianOfItsFastestRival(t *testing.T) {
 		{name: "limit", times: []time.Duration{10}, busy: []time.Duration{30}, stored: 100},
 	})
 	assert.Contains(t, out.String(), "| ours | 0.000 s | 0.000 to 0.000 s | 1.50 |")
-	assert.Contains(t, out.String(), `- MISSED: ours has 2.50 times the speed of quick; the goal is 3.
-- Met: ours has 0.50 times the speed of limit; the goal is 0.5.
+	assert.Contains(t, out.String(), `- MISSED: ours has 2.5 times the speed of quick; the goal is 3.
+- Met: ours has 0.5 times the speed of limit; the goal is 0.5.
 - MISSED: ours has 1.20 times the size of limit; the goal is at most 1.1.
 `)
 }
@@ -31,7 +31,17 @@ func TestAPairedGoalHoldsEachInterfaceToItsOwnRival(t *testing.T) {
 		{name: "near command", times: []time.Duration{10}, busy: []time.Duration{30}},
 		{name: "near API", times: []time.Duration{36}, busy: []time.Duration{30}},
 	})
-	assert.Contains(t, out.String(), `- MISSED: far command has 0.50 times the speed of near command; the goal is 0.8.
-- Met: far API has 0.90 times the speed of near API; the goal is 0.8.
+	assert.Contains(t, out.String(), `- MISSED: far command has 0.5 times the speed of near command; the goal is 0.8.
+- Met: far API has 0.9 times the speed of near API; the goal is 0.8.
 `)
+}
+
+func TestALimitIsNeitherMetNorMissed(t *testing.T) {
+	var out strings.Builder
+	report(&out, race{ours: make([]entrant, 1), goals: []goal{{rivals: make([]entrant, 1)}}}, []result{
+		{name: "ours", times: []time.Duration{20}, busy: []time.Duration{30}},
+		{name: "the disk", times: []time.Duration{15}, busy: []time.Duration{30}},
+	})
+	assert.Contains(t, out.String(), "- Limit: ours has 0.75 times the speed of the disk.\n")
+	assert.NotContains(t, out.String(), "goal")
 }
