@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,17 +13,15 @@ import (
 // blockBytes is the alignment that direct writes need.
 const blockBytes = 4 << 10
 
-// A buffer is aligned, because the runtime gives so large an object whole pages.
-type buffer [1 << 20]byte
-
-var buffers = sync.Pool{New: func() any { return new(buffer) }}
-
 // Copy writes all of r to w at offset. It fills one buffer while the disk
 // takes the other.
 func Copy(w io.WriterAt, offset int64, r io.Reader) (size int64, err error) {
-	filling, writing := buffers.Get().(*buffer), buffers.Get().(*buffer)
-	defer buffers.Put(filling)
-	defer buffers.Put(writing)
+	page, unmap, err := mapHugePage()
+	if err != nil {
+		return 0, err
+	}
+	defer unmap()
+	filling, writing := page[:len(page)/2], page[len(page)/2:]
 
 	write := func(p []byte) error {
 		n, err := w.WriteAt(p, offset)
@@ -34,7 +31,7 @@ func Copy(w io.WriterAt, offset int64, r io.Reader) (size int64, err error) {
 	written := make(chan error, 1)
 	written <- nil
 	for {
-		n, readErr := readFull(r, filling[:])
+		n, readErr := readFull(r, filling)
 		size += int64(n)
 		switch writeErr := <-written; {
 		case writeErr != nil:
@@ -45,7 +42,7 @@ func Copy(w io.WriterAt, offset int64, r io.Reader) (size int64, err error) {
 			return 0, readErr
 		}
 		filling, writing = writing, filling
-		go func(p []byte) { written <- write(p) }(writing[:])
+		go func(p []byte) { written <- write(p) }(writing)
 	}
 }
 

@@ -14,8 +14,12 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestBuffersAreAligned(t *testing.T) {
-	assert.Zero(t, uintptr(unsafe.Pointer(buffers.Get().(*buffer)))%blockBytes)
+func TestAHugePageIsAligned(t *testing.T) {
+	page, unmap, err := mapHugePage()
+	require.NoError(t, err)
+	defer unmap()
+	assert.Len(t, page, hugePageBytes)
+	assert.Zero(t, uintptr(unsafe.Pointer(&page[0]))%hugePageBytes)
 }
 
 func TestCopyAtAnyOffsetAndLength(t *testing.T) {
