@@ -16,7 +16,7 @@ const blockBytes = 4 << 10
 // Copy writes all of r to w at offset. It fills one buffer while the disk
 // takes the other.
 func Copy(w io.WriterAt, offset int64, r io.Reader) (size int64, err error) {
-	page, unmap, err := mapHugePage()
+	page, unmap, err := MapPage()
 	if err != nil {
 		return 0, err
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAHugePageIsAligned(t *testing.T) {
-	page, unmap, err := mapHugePage()
+	page, unmap, err := MapPage()
 	require.NoError(t, err)
 	defer unmap()
 	assert.Len(t, page, hugePageBytes)

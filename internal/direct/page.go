@@ -9,10 +9,10 @@ import (
 
 const hugePageBytes = 2 << 20
 
-// mapHugePage returns memory that the kernel keeps in one piece if it can. A
+// MapPage returns memory that the kernel keeps in one piece if it can. A
 // disk takes that in one request, where a virtual one needs up to twice as long
 // for the same bytes in scattered pages.
-func mapHugePage() (page []byte, unmap func(), err error) {
+func MapPage() (page []byte, unmap func(), err error) {
 	// Only twice the size is sure to hold an aligned page. The rest is never touched.
 	mapped, err := unix.Mmap(-1, 0, 2*hugePageBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/synvault/synvault/internal/direct"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/pkg/events"
@@ -54,7 +55,12 @@ func Streams(ctx context.Context, restore source.Restore, w io.Writer) error {
 
 // Assemble makes an empty file the sparse image of what [Streams] wrote.
 func Assemble(file *os.File, streams io.Reader) error {
-	_, err := sendstream.Extract(keptFile{sparseFile{file}}, streams)
+	page, unmap, err := direct.MapPage()
+	if err != nil {
+		return err
+	}
+	defer unmap()
+	_, err = sendstream.Extract(keptFile{sparseFile{file}, page}, streams)
 	if mayBeRot(err) {
 		if _, broken := io.Copy(io.Discard, streams); broken != nil {
 			return broken

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -87,4 +88,15 @@ func TestALongWaitSendsTheStatusAhead(t *testing.T) {
 		assert.Equal(t, answered, client.Code != 0)
 		assert.Zero(t, client.Body.Len())
 	}
+}
+
+func TestAStretchLongerThanThePageIsWrittenWhole(t *testing.T) {
+	file, want := newFile(t), make([]byte, 5<<20+123)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(want[4096:])
+	written, err := keptFile{file, make([]byte, 2<<20)}.WriteAt(want[4096:], 4096)
+	require.NoError(t, err)
+	assert.Equal(t, len(want)-4096, written)
+	got, err := os.ReadFile(file.Name())
+	require.NoError(t, err)
+	assert.True(t, bytes.Equal(want, got))
 }

@@ -45,12 +45,21 @@ func (f sparseFile) overwrite(offset, length int64) error {
 
 // keptFile is one that will be synced when it is whole, so its long stretches go
 // straight to the disk. Short ones would each wait for it.
-type keptFile struct{ sparseFile }
+type keptFile struct {
+	sparseFile
+	// page is from [direct.MapPage]. Copying to it costs less than it saves.
+	page []byte
+}
 
-func (f keptFile) WriteAt(p []byte, offset int64) (int, error) {
+func (f keptFile) WriteAt(p []byte, offset int64) (written int, err error) {
 	const longStretch = 256 << 10
 	if len(p) < longStretch {
 		return f.File.WriteAt(p, offset)
 	}
-	return direct.File{File: f.File}.WriteAt(p, offset)
+	for written < len(p) && err == nil {
+		n := copy(f.page, p[written:])
+		n, err = direct.File{File: f.File}.WriteAt(f.page[:n], offset+int64(written))
+		written += n
+	}
+	return written, err
 }
