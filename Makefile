@@ -5,10 +5,10 @@ export AWS_EC2_METADATA_DISABLED := true
 export RAPID_SEED ?= 1
 
 MODULES := ./... ./e2e/...
-LINT_VERSION := v2.15.0
+LINT_VERSION := v2.16.0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/synvault-tools
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
-NATS := $(TOOLS)/nats-v0.5.0/nats
+NATS := $(TOOLS)/nats-v0.5.1/nats
 export PATH := $(dir $(NATS)):$(PATH)
 
 # What the targets need beside Go, as PROGRAM:DEBIAN-PACKAGE.
@@ -59,4 +59,4 @@ $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 $(NATS):
-	GOBIN=$(@D) go install github.com/nats-io/natscli/nats@v0.5.0
+	GOBIN=$(@D) go install github.com/nats-io/natscli/nats@v0.5.1

@@ -1,5 +1,5 @@
 # The central services: scheduler, catalog and mover. Hosts run the package.
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 WORKDIR /src
 COPY . .
 RUN CGO_ENABLED=0 GOWORK=off go build -trimpath -o /synvault ./cmd/synvault && mkdir -m 0700 /state

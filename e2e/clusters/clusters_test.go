@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
+	"connectrpc.com/connect/v2/connecthttp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -225,18 +226,17 @@ func TestTheRoutesAndTheirTokens(t *testing.T) {
 
 	transport := &http.Transport{Protocols: new(http.Protocols)}
 	transport.Protocols.SetUnencryptedHTTP2(true)
-	client := clusterpb.NewClusterServiceClient(&http.Client{Transport: transport}, server.URL, connect.WithGRPC())
+	client := clusterpb.NewClusterServiceClient(connect.NewClient(connecthttp.NewTransport(&http.Client{Transport: transport}, server.URL, connecthttp.WithGRPC())))
 	backUp := func(token string) (whole bool, err error) {
-		request := connect.NewRequest(&clusterpb.ClusterBackupRequest{})
-		request.Header().Set("Authorization", "Bearer "+token)
-		chunks, err := client.ClusterBackup(t.Context(), request)
-		if err != nil {
-			return false, err
+		ctx, call := connect.NewClientContext(t.Context())
+		call.RequestHeader().Set("Authorization", "Bearer "+token)
+		chunks, err := client.ClusterBackup(ctx, &clusterpb.ClusterBackupRequest{})
+		for err == nil && !whole {
+			var chunk *clusterpb.BackupChunk
+			chunk, err = chunks.Receive()
+			whole = chunk.GetEof()
 		}
-		for chunks.Receive() {
-			whole = chunks.Msg().GetEof()
-		}
-		return whole, chunks.Err()
+		return whole, err
 	}
 	_, err = backUp("wrong")
 	assert.Equal(t, connect.CodeUnauthenticated, connect.CodeOf(err))

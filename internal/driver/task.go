@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/stall"
@@ -93,8 +93,9 @@ func failureCode(noun events.TaskKind) events.Code {
 
 func (d Driver) settle(ctx context.Context, task state.Task) error {
 	warnings, err := guard(ctx, d, func(ctx context.Context) ([]string, error) {
-		return backoff.Retry(ctx, func() ([]string, error) { return d.Role.Settle(ctx, task) },
+		warnings, err := backoff.Retry(ctx, func() ([]string, error) { return d.Role.Settle(ctx, task) },
 			backoff.WithBackOff(backoff.NewConstantBackOff(settlePause)), backoff.WithMaxTries(settleTries))
+		return warnings, backoff.LastError(err)
 	})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

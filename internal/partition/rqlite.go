@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/synvault/synvault/internal/dbimage"
 )
@@ -44,7 +44,7 @@ func (r *rqlite) Close() error    { return nil }
 func (r *rqlite) Ready(ctx context.Context) (err error) {
 	r.leader, err = backoff.Retry(ctx, func() (*url.URL, error) { return r.findLeader(ctx) },
 		backoff.WithBackOff(backoff.NewConstantBackOff(probePause)), backoff.WithMaxElapsedTime(r.patience))
-	return err
+	return backoff.LastError(err)
 }
 
 func (r *rqlite) Column(ctx context.Context, query string) (values []string, err error) {

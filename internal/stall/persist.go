@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -14,7 +14,7 @@ import (
 func Persist[T any](ctx context.Context, step func() (T, error)) (T, error) {
 	pace := backoff.NewExponentialBackOff()
 	pace.InitialInterval, pace.MaxInterval = 50*time.Millisecond, 3*time.Second
-	return backoff.Retry(ctx, func() (T, error) {
+	value, err := backoff.Retry(ctx, func() (T, error) {
 		value, err := step()
 		switch {
 		case err == nil:
@@ -26,4 +26,5 @@ func Persist[T any](ctx context.Context, step func() (T, error)) (T, error) {
 		}
 		return value, err
 	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0))
+	return value, backoff.LastError(err)
 }

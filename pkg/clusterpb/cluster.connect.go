@@ -5,139 +5,216 @@
 package clusterpb
 
 import (
-	connect "connectrpc.com/connect"
+	connect "connectrpc.com/connect/v2"
 	context "context"
 	errors "errors"
-	http "net/http"
-	strings "strings"
+	sync "sync"
 )
-
-// This is a compile-time assertion to ensure that this generated file and the connect package are
-// compatible. If you get a compiler error that this constant is not defined, this code was
-// generated with a version of connect newer than the one compiled into your binary. You can fix the
-// problem by either regenerating this code with an older version of connect or updating the connect
-// version compiled into your binary.
-const _ = connect.IsAtLeastVersion1_13_0
 
 const (
 	// ClusterServiceName is the fully-qualified name of the ClusterService service.
 	ClusterServiceName = "synvault.v1.ClusterService"
 )
 
-// These constants are the fully-qualified names of the RPCs defined in this package. They're
-// exposed at runtime as Spec.Procedure and as the final two segments of the HTTP route.
+// These constants are the procedure names of the RPCs defined in this package. They're exposed at
+// runtime as Spec.Procedure and as the final two segments of the HTTP route.
 //
 // Note that these are different from the fully-qualified method names used by
 // google.golang.org/protobuf/reflect/protoreflect. To convert from these constants to
 // reflection-formatted method names, remove the leading slash and convert the remaining slash to a
 // period.
 const (
-	// ClusterServiceClusterBackupProcedure is the fully-qualified name of the ClusterService's
-	// ClusterBackup RPC.
+	// ClusterServiceClusterBackupProcedure is the procedure name of the ClusterService's ClusterBackup
+	// RPC.
 	ClusterServiceClusterBackupProcedure = "/synvault.v1.ClusterService/ClusterBackup"
-	// ClusterServiceClusterRestoreProcedure is the fully-qualified name of the ClusterService's
+	// ClusterServiceClusterRestoreProcedure is the procedure name of the ClusterService's
 	// ClusterRestore RPC.
 	ClusterServiceClusterRestoreProcedure = "/synvault.v1.ClusterService/ClusterRestore"
+)
+
+var (
+	clusterServiceClusterBackupSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType: connect.StreamTypeServer,
+			Schema:     File_cluster_proto.Services().ByName("ClusterService").Methods().ByName("ClusterBackup"),
+			Procedure:  ClusterServiceClusterBackupProcedure,
+		}
+	})
+	clusterServiceClusterRestoreSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType: connect.StreamTypeClient,
+			Schema:     File_cluster_proto.Services().ByName("ClusterService").Methods().ByName("ClusterRestore"),
+			Procedure:  ClusterServiceClusterRestoreProcedure,
+		}
+	})
 )
 
 // ClusterServiceClient is a client for the synvault.v1.ClusterService service.
 type ClusterServiceClient interface {
 	// ClusterBackup streams a bundle. It is whole only if the eof chunk arrives.
-	ClusterBackup(context.Context, *connect.Request[ClusterBackupRequest]) (*connect.ServerStreamForClient[BackupChunk], error)
+	ClusterBackup(context.Context, *ClusterBackupRequest) (ClusterServiceClusterBackupClientStream, error)
 	// ClusterRestore takes a meta chunk and then a bundle, whose last chunk has
 	// eof set. A refusal is FAILED_PRECONDITION.
-	ClusterRestore(context.Context) *connect.ClientStreamForClient[RestoreChunk, ClusterRestoreResponse]
+	ClusterRestore(context.Context) (ClusterServiceClusterRestoreClientStream, error)
 }
 
-// NewClusterServiceClient constructs a client for the synvault.v1.ClusterService service. By
-// default, it uses the Connect protocol with the binary Protobuf Codec, asks for gzipped responses,
-// and sends uncompressed requests. To use the gRPC or gRPC-Web protocols, supply the
-// connect.WithGRPC() or connect.WithGRPCWeb() options.
-//
-// The URL supplied here should be the base URL for the Connect or gRPC server (for example,
-// http://api.acme.com or https://acme.com/grpc).
-func NewClusterServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...connect.ClientOption) ClusterServiceClient {
-	baseURL = strings.TrimRight(baseURL, "/")
-	clusterServiceMethods := File_cluster_proto.Services().ByName("ClusterService").Methods()
-	return &clusterServiceClient{
-		clusterBackup: connect.NewClient[ClusterBackupRequest, BackupChunk](
-			httpClient,
-			baseURL+ClusterServiceClusterBackupProcedure,
-			connect.WithSchema(clusterServiceMethods.ByName("ClusterBackup")),
-			connect.WithClientOptions(opts...),
-		),
-		clusterRestore: connect.NewClient[RestoreChunk, ClusterRestoreResponse](
-			httpClient,
-			baseURL+ClusterServiceClusterRestoreProcedure,
-			connect.WithSchema(clusterServiceMethods.ByName("ClusterRestore")),
-			connect.WithClientOptions(opts...),
-		),
+// NewClusterServiceClient constructs a client for the synvault.v1.ClusterService service. Multiple
+// service clients may share a single connect.Client.
+func NewClusterServiceClient(client *connect.Client) ClusterServiceClient {
+	return &clusterServiceClient{client: client}
+}
+
+// ClusterServiceClusterBackupClientStream is the client stream for the ClusterService's
+// ClusterBackup RPC.
+type ClusterServiceClusterBackupClientStream struct {
+	stream connect.ClientStream
+}
+
+// Receive returns the next response message from the server.
+func (s ClusterServiceClusterBackupClientStream) Receive() (*BackupChunk, error) {
+	var res BackupChunk
+	if err := s.stream.Receive(&res); err != nil {
+		return nil, err
 	}
+	return &res, nil
 }
 
-// clusterServiceClient implements ClusterServiceClient.
-type clusterServiceClient struct {
-	clusterBackup  *connect.Client[ClusterBackupRequest, BackupChunk]
-	clusterRestore *connect.Client[RestoreChunk, ClusterRestoreResponse]
+// Close releases the stream's resources. It is idempotent and is typically deferred to clean up a
+// stream abandoned before io.EOF.
+func (s ClusterServiceClusterBackupClientStream) Close() error {
+	return s.stream.Close()
 }
 
-// ClusterBackup calls synvault.v1.ClusterService.ClusterBackup.
-func (c *clusterServiceClient) ClusterBackup(ctx context.Context, req *connect.Request[ClusterBackupRequest]) (*connect.ServerStreamForClient[BackupChunk], error) {
-	return c.clusterBackup.CallServerStream(ctx, req)
+// ClusterServiceClusterRestoreClientStream is the client stream for the ClusterService's
+// ClusterRestore RPC.
+type ClusterServiceClusterRestoreClientStream struct {
+	stream connect.ClientStream
 }
 
-// ClusterRestore calls synvault.v1.ClusterService.ClusterRestore.
-func (c *clusterServiceClient) ClusterRestore(ctx context.Context) *connect.ClientStreamForClient[RestoreChunk, ClusterRestoreResponse] {
-	return c.clusterRestore.CallClientStream(ctx)
+// SendHeaders opens the stream and flushes the request headers without a message. The first Send or
+// Receive does this implicitly.
+func (s ClusterServiceClusterRestoreClientStream) SendHeaders() error {
+	return s.stream.SendHeaders()
+}
+
+// Send sends a request message to the server.
+func (s ClusterServiceClusterRestoreClientStream) Send(req *RestoreChunk) error {
+	return s.stream.Send(req)
+}
+
+// CloseAndReceive closes the request side of the stream and returns the single response message. It
+// closes the stream before returning.
+func (s ClusterServiceClusterRestoreClientStream) CloseAndReceive() (res *ClusterRestoreResponse, err error) {
+	defer func() {
+		if closeErr := s.stream.Close(); closeErr != nil && !errors.Is(err, closeErr) {
+			res, err = nil, errors.Join(err, closeErr)
+		}
+	}()
+	if err := s.stream.CloseSend(); err != nil {
+		return nil, err
+	}
+	var msg ClusterRestoreResponse
+	if err := s.stream.Receive(&msg); err != nil {
+		return nil, err
+	}
+	return &msg, nil
 }
 
 // ClusterServiceHandler is an implementation of the synvault.v1.ClusterService service.
 type ClusterServiceHandler interface {
 	// ClusterBackup streams a bundle. It is whole only if the eof chunk arrives.
-	ClusterBackup(context.Context, *connect.Request[ClusterBackupRequest], *connect.ServerStream[BackupChunk]) error
+	ClusterBackup(context.Context, *ClusterBackupRequest, ClusterServiceClusterBackupServerStream) error
 	// ClusterRestore takes a meta chunk and then a bundle, whose last chunk has
 	// eof set. A refusal is FAILED_PRECONDITION.
-	ClusterRestore(context.Context, *connect.ClientStream[RestoreChunk]) (*connect.Response[ClusterRestoreResponse], error)
+	ClusterRestore(context.Context, ClusterServiceClusterRestoreServerStream) (*ClusterRestoreResponse, error)
 }
 
-// NewClusterServiceHandler builds an HTTP handler from the service implementation. It returns the
-// path on which to mount the handler and the handler itself.
-//
-// By default, handlers support the Connect, gRPC, and gRPC-Web protocols with the binary Protobuf
-// and JSON codecs. They also support gzip compression.
-func NewClusterServiceHandler(svc ClusterServiceHandler, opts ...connect.HandlerOption) (string, http.Handler) {
-	clusterServiceMethods := File_cluster_proto.Services().ByName("ClusterService").Methods()
-	clusterServiceClusterBackupHandler := connect.NewServerStreamHandler(
-		ClusterServiceClusterBackupProcedure,
-		svc.ClusterBackup,
-		connect.WithSchema(clusterServiceMethods.ByName("ClusterBackup")),
-		connect.WithHandlerOptions(opts...),
+// RegisterClusterServiceHandler registers svc as the synvault.v1.ClusterService implementation on
+// server.
+func RegisterClusterServiceHandler(server *connect.Server, svc ClusterServiceHandler) {
+	adapter := clusterServiceHandler{svc: svc}
+	server.Register(
+		connect.Method{Spec: clusterServiceClusterBackupSpec(), Handler: adapter.clusterBackup},
+		connect.Method{Spec: clusterServiceClusterRestoreSpec(), Handler: adapter.clusterRestore},
 	)
-	clusterServiceClusterRestoreHandler := connect.NewClientStreamHandler(
-		ClusterServiceClusterRestoreProcedure,
-		svc.ClusterRestore,
-		connect.WithSchema(clusterServiceMethods.ByName("ClusterRestore")),
-		connect.WithHandlerOptions(opts...),
-	)
-	return "/synvault.v1.ClusterService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case ClusterServiceClusterBackupProcedure:
-			clusterServiceClusterBackupHandler.ServeHTTP(w, r)
-		case ClusterServiceClusterRestoreProcedure:
-			clusterServiceClusterRestoreHandler.ServeHTTP(w, r)
-		default:
-			http.NotFound(w, r)
-		}
-	})
+}
+
+// ClusterServiceClusterBackupServerStream is the server stream for the ClusterService's
+// ClusterBackup RPC.
+type ClusterServiceClusterBackupServerStream struct {
+	stream connect.ServerStream
+}
+
+// SendHeaders flushes the response headers without a message. The first Send does this implicitly.
+func (s ClusterServiceClusterBackupServerStream) SendHeaders() error {
+	return s.stream.SendHeaders()
+}
+
+// Send sends a response message to the client.
+func (s ClusterServiceClusterBackupServerStream) Send(res *BackupChunk) error {
+	return s.stream.Send(res)
+}
+
+// ClusterServiceClusterRestoreServerStream is the server stream for the ClusterService's
+// ClusterRestore RPC.
+type ClusterServiceClusterRestoreServerStream struct {
+	stream connect.ServerStream
+}
+
+// Receive returns the next request message from the client.
+func (s ClusterServiceClusterRestoreServerStream) Receive() (*RestoreChunk, error) {
+	var req RestoreChunk
+	if err := s.stream.Receive(&req); err != nil {
+		return nil, err
+	}
+	return &req, nil
 }
 
 // UnimplementedClusterServiceHandler returns CodeUnimplemented from all methods.
 type UnimplementedClusterServiceHandler struct{}
 
-func (UnimplementedClusterServiceHandler) ClusterBackup(context.Context, *connect.Request[ClusterBackupRequest], *connect.ServerStream[BackupChunk]) error {
-	return connect.NewError(connect.CodeUnimplemented, errors.New("synvault.v1.ClusterService.ClusterBackup is not implemented"))
+func (UnimplementedClusterServiceHandler) ClusterBackup(context.Context, *ClusterBackupRequest, ClusterServiceClusterBackupServerStream) error {
+	return connect.NewError(connect.CodeUnimplemented, "synvault.v1.ClusterService.ClusterBackup is not implemented")
 }
 
-func (UnimplementedClusterServiceHandler) ClusterRestore(context.Context, *connect.ClientStream[RestoreChunk]) (*connect.Response[ClusterRestoreResponse], error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("synvault.v1.ClusterService.ClusterRestore is not implemented"))
+func (UnimplementedClusterServiceHandler) ClusterRestore(context.Context, ClusterServiceClusterRestoreServerStream) (*ClusterRestoreResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, "synvault.v1.ClusterService.ClusterRestore is not implemented")
+}
+
+type clusterServiceClient struct {
+	client *connect.Client
+}
+
+func (c *clusterServiceClient) ClusterBackup(ctx context.Context, req *ClusterBackupRequest) (ClusterServiceClusterBackupClientStream, error) {
+	stream, err := c.client.CallServerStream(ctx, clusterServiceClusterBackupSpec(), req)
+	if err != nil {
+		return ClusterServiceClusterBackupClientStream{}, err
+	}
+	return ClusterServiceClusterBackupClientStream{stream: stream}, nil
+}
+
+func (c *clusterServiceClient) ClusterRestore(ctx context.Context) (ClusterServiceClusterRestoreClientStream, error) {
+	stream, err := c.client.CallClientStream(ctx, clusterServiceClusterRestoreSpec())
+	if err != nil {
+		return ClusterServiceClusterRestoreClientStream{}, err
+	}
+	return ClusterServiceClusterRestoreClientStream{stream: stream}, nil
+}
+
+type clusterServiceHandler struct{ svc ClusterServiceHandler }
+
+func (h clusterServiceHandler) clusterBackup(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req ClusterBackupRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	return h.svc.ClusterBackup(ctx, &req, ClusterServiceClusterBackupServerStream{stream: stream})
+}
+
+func (h clusterServiceHandler) clusterRestore(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	res, err := h.svc.ClusterRestore(ctx, ClusterServiceClusterRestoreServerStream{stream: stream})
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/synvault/synvault/internal/process"
 	"github.com/synvault/synvault/pkg/events"
@@ -77,7 +77,7 @@ func (c *Client) insist(ctx context.Context, g grant, argv ...string) error {
 		}
 		return struct{}{}, err
 	}, backoff.WithMaxElapsedTime(busyLimit))
-	return err
+	return backoff.LastError(err)
 }
 
 var saysMissing = []string{"does not exist", "no such pool", "could not find any snapshots"}

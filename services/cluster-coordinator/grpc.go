@@ -1,7 +1,6 @@
 package coordinator
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
 
 	"github.com/synvault/synvault/internal/bundle"
 	"github.com/synvault/synvault/pkg/clusterpb"
@@ -26,8 +25,8 @@ const (
 // rpc is synvault.v1.ClusterService.
 type rpc struct{ *Coordinator }
 
-func (s rpc) ClusterBackup(ctx context.Context, call *connect.Request[clusterpb.ClusterBackupRequest], stream *connect.ServerStream[clusterpb.BackupChunk]) error {
-	return status(s.withBackup(ctx, call.Msg.GetCluster(), func(b backup) error {
+func (s rpc) ClusterBackup(ctx context.Context, call *clusterpb.ClusterBackupRequest, stream clusterpb.ClusterServiceClusterBackupServerStream) error {
+	return status(s.withBackup(ctx, call.GetCluster(), func(b backup) error {
 		manifest, summer := b.manifest(), bundle.NewSummer()
 		if err := b.write(io.MultiWriter(chunkWriter{stream}, summer), manifest); err != nil {
 			return err
@@ -36,12 +35,12 @@ func (s rpc) ClusterBackup(ctx context.Context, call *connect.Request[clusterpb.
 	}))
 }
 
-func (s rpc) ClusterRestore(ctx context.Context, stream *connect.ClientStream[clusterpb.RestoreChunk]) (*connect.Response[clusterpb.ClusterRestoreResponse], error) {
-	stream.Receive()
-	meta := stream.Msg().GetMeta()
+func (s rpc) ClusterRestore(ctx context.Context, stream clusterpb.ClusterServiceClusterRestoreServerStream) (*clusterpb.ClusterRestoreResponse, error) {
+	first, err := stream.Receive()
+	meta := first.GetMeta()
 	switch {
-	case stream.Err() != nil:
-		return nil, stream.Err()
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
 	case meta == nil:
 		return nil, status(events.Errorf(events.CodeInvalid, "the first chunk must hold meta"))
 	case meta.GetPartitionId() != 0:
@@ -49,12 +48,12 @@ func (s rpc) ClusterRestore(ctx context.Context, stream *connect.ClientStream[cl
 	}
 	report, err := s.restore(ctx, request{
 		cluster: meta.GetCluster(), force: meta.GetForce(), dryRun: meta.GetDryRun(), noMigrate: meta.GetNoMigrate(), detached: true,
-	}, fromBundle(&chunkReader{stream: stream, meta: meta, summer: bundle.NewSummer()}))
+	}, fromBundle(&chunkReader{stream: stream, meta: meta, last: first.GetEof(), summer: bundle.NewSummer()}))
 	if err != nil {
 		return nil, status(err)
 	}
 	encoded, err := json.Marshal(report)
-	return connect.NewResponse(&clusterpb.ClusterRestoreResponse{ReportJson: string(encoded)}), err
+	return &clusterpb.ClusterRestoreResponse{ReportJson: string(encoded)}, err
 }
 
 func status(err error) error {
@@ -71,11 +70,11 @@ func status(err error) error {
 	if !known {
 		code = connect.CodeInternal
 	}
-	return connect.NewError(code, errors.New(err.Error()))
+	return connect.NewError(code, err.Error())
 }
 
 type chunkWriter struct {
-	stream *connect.ServerStream[clusterpb.BackupChunk]
+	stream clusterpb.ClusterServiceClusterBackupServerStream
 }
 
 func (w chunkWriter) Write(p []byte) (int, error) {
@@ -90,23 +89,29 @@ func (w chunkWriter) Write(p []byte) (int, error) {
 // chunkReader ends with [io.EOF] only if the client said that it had sent all,
 // and that was what it had announced.
 type chunkReader struct {
-	stream *connect.ClientStream[clusterpb.RestoreChunk]
+	stream clusterpb.ClusterServiceClusterRestoreServerStream
 	meta   *clusterpb.RestoreMeta
 	summer *bundle.Summer
-	rest   []byte
+	// rest is what is unread of a chunk, and last is set if that has eof.
+	rest []byte
+	last bool
 }
 
 func (r *chunkReader) Read(p []byte) (int, error) {
 	for len(r.rest) == 0 {
-		switch {
-		case r.stream.Msg().GetEof():
+		if r.last {
 			return 0, r.end()
-		case !r.stream.Receive():
-			return 0, cmp.Or(r.stream.Err(), errors.New("no chunk had eof set"))
-		case r.stream.Msg().GetMeta() != nil:
+		}
+		chunk, err := r.stream.Receive()
+		switch {
+		case errors.Is(err, io.EOF):
+			return 0, errors.New("no chunk had eof set")
+		case err != nil:
+			return 0, err
+		case chunk.GetMeta() != nil:
 			return 0, errors.New("only the first chunk may hold meta")
 		}
-		r.rest = r.stream.Msg().GetData()
+		r.rest, r.last = chunk.GetData(), chunk.GetEof()
 		_, _ = r.summer.Write(r.rest) // hashing cannot fail
 	}
 	n := copy(p, r.rest)

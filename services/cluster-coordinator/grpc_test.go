@@ -3,11 +3,13 @@ package coordinator
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"testing"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
+	"connectrpc.com/connect/v2/connecthttp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -22,26 +24,27 @@ func TestBackupAndRestoreOverGRPC(t *testing.T) {
 	transport := &http.Transport{Protocols: new(http.Protocols)}
 	transport.Protocols.SetUnencryptedHTTP2(true)
 	defer transport.CloseIdleConnections()
-	client := clusterpb.NewClusterServiceClient(&http.Client{Transport: transport}, w.server.URL, connect.WithGRPC())
+	client := clusterpb.NewClusterServiceClient(connect.NewClient(connecthttp.NewTransport(&http.Client{Transport: transport}, w.server.URL, connecthttp.WithGRPC())))
 
-	chunks, err := client.ClusterBackup(t.Context(), connect.NewRequest(&clusterpb.ClusterBackupRequest{}))
+	chunks, err := client.ClusterBackup(t.Context(), &clusterpb.ClusterBackupRequest{})
 	require.NoError(t, err)
 	var archive []byte
 	var last *clusterpb.BackupChunk
-	for chunks.Receive() {
-		require.False(t, last.GetEof())
-		last = chunks.Msg()
+	for !last.GetEof() {
+		last, err = chunks.Receive()
+		require.NoError(t, err)
 		require.LessOrEqual(t, len(last.GetData()), 1<<20)
 		archive = append(archive, last.GetData()...)
 	}
-	require.NoError(t, chunks.Err())
-	assert.True(t, last.GetEof())
+	_, err = chunks.Receive()
+	require.ErrorIs(t, err, io.EOF)
 	assert.Empty(t, last.GetData())
 	assert.Equal(t, fmt.Sprintf("%x", sha256.Sum256(archive)), last.GetSha256())
 	assert.Equal(t, "3_c.up.sql", last.GetSchemaVersion())
 
 	restore := func(meta *clusterpb.RestoreMeta, archive []byte, size int, eof bool) (string, error) {
-		stream := client.ClusterRestore(t.Context())
+		stream, err := client.ClusterRestore(t.Context())
+		require.NoError(t, err)
 		// A refusal ends the stream early, and CloseAndReceive gives the reason.
 		if meta != nil {
 			_ = stream.Send(&clusterpb.RestoreChunk{Payload: &clusterpb.RestoreChunk_Meta{Meta: meta}})
@@ -54,7 +57,7 @@ func TestBackupAndRestoreOverGRPC(t *testing.T) {
 		if err != nil {
 			return "", err
 		}
-		return response.Msg.GetReportJson(), nil
+		return response.GetReportJson(), nil
 	}
 	w.everywhere(addRow + "; DROP TABLE noise")
 	small := bundleOf(t, pt.Rows(1)+migrations)

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strconv"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
+	"connectrpc.com/connect/v2/connecthttp"
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/pkg/clusterpb"
@@ -22,8 +23,10 @@ func (c *Coordinator) Handler() http.Handler {
 	routes.Handle(api.RestoreCluster.Pattern(), route(c.serveRestore))
 	routes.Handle(api.ResumeCluster.Pattern(), route(c.serveResume))
 	routes.Handle(api.GetClusterState.Pattern(), route(c.serveState))
-	routes.Handle(clusterpb.NewClusterServiceHandler(rpc{c}, connect.WithReadMaxBytes(maxMessageBytes),
-		connect.WithCompressMinBytes(2*maxMessageBytes))) // never: the chunks are gzip already
+	grpc := connect.NewServer()
+	clusterpb.RegisterClusterServiceHandler(grpc, rpc{c})
+	connecthttp.Mount(routes, grpc, connecthttp.WithReadMaxBytes(maxMessageBytes),
+		connecthttp.WithCompressMinBytes(2*maxMessageBytes)) // never: the chunks are gzip already
 	return impatient(routes)
 }
 

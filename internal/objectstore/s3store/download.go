@@ -9,7 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/synvault/synvault/internal/objectstore"
 )
@@ -92,7 +92,8 @@ func (d *download) Read(p []byte) (int, error) {
 	}
 	pause := backoff.NewExponentialBackOff()
 	pause.MaxInterval = 3 * time.Second
-	return backoff.Retry(d.ctx, func() (int, error) { return d.resume(p) }, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(outageLimit))
+	n, err = backoff.Retry(d.ctx, func() (int, error) { return d.resume(p) }, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(outageLimit))
+	return n, backoff.LastError(err)
 }
 
 // receive fails only if it has no bytes to give. A broken body stays broken,

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/synvault/synvault/internal/source/vm/definition"
 	"github.com/synvault/synvault/pkg/events"
@@ -103,7 +103,7 @@ func fileIn(mountpoint, file string) (string, error) {
 
 func awaitDevice(ctx context.Context, zvol string) (string, error) {
 	link := zfs.DevicePath(zvol)
-	return backoff.Retry(ctx, func() (string, error) {
+	device, err := backoff.Retry(ctx, func() (string, error) {
 		behind, err := zvolOf(link)
 		if err == nil && behind != zvol {
 			err = fmt.Errorf("it leads to %s", behind)
@@ -113,4 +113,5 @@ func awaitDevice(ctx context.Context, zvol string) (string, error) {
 		}
 		return link, nil
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxElapsedTime(udevLimit))
+	return device, backoff.LastError(err)
 }

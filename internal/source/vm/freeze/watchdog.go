@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/gofrs/flock"
 
 	"github.com/synvault/synvault/internal/source/vm/hypervisor"
@@ -176,7 +176,7 @@ func (w watchdog) hold(ctx context.Context) report {
 func (w watchdog) ensureThawed(ctx context.Context) error {
 	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, w.thawOnce(ctx) },
 		backoff.WithBackOff(backoff.NewConstantBackOff(retryInterval)), backoff.WithMaxElapsedTime(thawLimit))
-	return err
+	return backoff.LastError(err)
 }
 
 // thawOnce clears the intent if it can see the guest thawed or gone. An agent
