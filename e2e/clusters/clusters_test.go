@@ -120,10 +120,10 @@ func TestAClusterIsAnOrdinarySource(t *testing.T) {
 	assert.Contains(t, h.Fail("cluster", "restore", "small", "nightly", "--force", "--identity", "key"), "same number of partitions")
 	h.Run("backup", "cmd:other", "--to", h.Path("vault"))
 	assert.Contains(t, h.Fail("cluster", "restore", "orders", "other"), "not a cluster")
-	assert.True(t, harness.JSON[events.ClusterReport](h, "cluster", "restore", "orders", "nightly", "--dry-run", "--identity", "key").DryRun)
+	assert.True(t, h.JSON[events.ClusterReport]("cluster", "restore", "orders", "nightly", "--dry-run", "--identity", "key").DryRun)
 	assert.Equal(t, "7 7", orders.rows(t))
 
-	report := harness.JSON[events.ClusterReport](h, "cluster", "restore", "orders", "nightly", "--force", "--identity", "key")
+	report := h.JSON[events.ClusterReport]("cluster", "restore", "orders", "nightly", "--force", "--identity", "key")
 	assert.Len(t, report.Partitions, 2)
 	assert.Equal(t, "6 6", orders.rows(t))
 

@@ -31,7 +31,7 @@ func newHost(t *testing.T, config ...string) *harness.Host {
 
 func backUp(h *harness.Host) app.Task {
 	h.T.Helper()
-	return harness.JSON[app.Task](h, "backup", "cmd:data", "--to", "repo")
+	return h.JSON[app.Task]("backup", "cmd:data", "--to", "repo")
 }
 
 func requireRestores(h *harness.Host, point string, want []byte) {
@@ -173,7 +173,7 @@ func TestADeletedJobKeepsItsPointsAndFreesItsName(t *testing.T) {
 	old := h.RandomFile("data", 100)
 	first := backUp(h)
 	h.Run("job", "delete", "data")
-	assert.Empty(t, harness.JSON[[]app.Job](h, "job", "list"))
+	assert.Empty(t, h.JSON[[]app.Job]("job", "list"))
 	requireRestores(h, "data", old)
 
 	current := h.RandomFile("data", 100)
@@ -207,5 +207,5 @@ func TestMistakesAreNamedAndAddNothing(t *testing.T) {
 		assert.Contains(t, result.Stderr, mistake.says)
 	}
 	assert.NoDirExists(t, h.Path("elsewhere"))
-	assert.Empty(t, harness.JSON[[]app.Job](h, "job", "list"))
+	assert.Empty(t, h.JSON[[]app.Job]("job", "list"))
 }

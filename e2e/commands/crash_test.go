@@ -45,7 +45,7 @@ func requireRecovered(h *harness.Host, data []byte) []app.RestorePoint {
 	h.T.Helper()
 	points := h.Points()
 	assert.Empty(h.T, h.Strays(h.Path("repo"), points))
-	for _, task := range harness.JSON[[]app.Task](h, "tasks") {
+	for _, task := range h.JSON[[]app.Task]("tasks") {
 		assert.True(h.T, task.Settled, "%+v", task)
 		assert.Equal(h.T, task.State == events.Completed && task.Kind == "backup.run", slices.ContainsFunc(points,
 			func(point app.RestorePoint) bool { return point.ID == task.ID }), "%+v", task)
@@ -79,7 +79,7 @@ func TestKillWhileTheFirstBackupSetsUp(t *testing.T) {
 			require.True(t, killAfter(h, added))
 			backUp(h)
 			assert.NotEmpty(t, requireRecovered(h, data))
-			assert.Len(t, harness.JSON[[]app.Repository](h, "repo", "list"), 1)
+			assert.Len(t, h.JSON[[]app.Repository]("repo", "list"), 1)
 		})
 	}
 }
@@ -124,7 +124,7 @@ func TestCancelFromAnotherCommand(t *testing.T) {
 	assert.Positive(t, running.BytesTransferred)
 	assert.Contains(t, h.Fail("job", "edit", "stuck", "--full-every", "3"), "E_BACKUP_RUN_ACTIVE")
 
-	assert.Equal(t, events.Cancelled, harness.JSON[app.Task](h, "job", "cancel", "stuck").State)
+	assert.Equal(t, events.Cancelled, h.JSON[app.Task]("job", "cancel", "stuck").State)
 	assert.NotZero(t, backup.Wait().Status)
 	requireEndedCleanly(h, events.Cancelled)
 }
@@ -147,7 +147,7 @@ func TestAServerRecoversFromItsOwnDeath(t *testing.T) {
 	h := stuckHost(t)
 	server := h.Serve()
 	backup := startStuck(h)
-	_, err := api.RunJob.Call(t.Context(), server.Client, app.RunJobInput{Ref: app.Ref{ID: "stuck"}})
+	_, err := api.RunJob.Call(t.Context(), server.Client, app.RunJobInput{ID: "stuck"})
 	assert.Equal(t, events.CodeRunActive, events.CodeOf(err))
 	assert.Contains(t, h.Fail("serve", "--listen", "127.0.0.1:0"), "already running")
 

@@ -58,7 +58,7 @@ func TestFromNothingToARestorePoint(t *testing.T) {
 	b.see(".facts", "3 daily, 4 weekly, 6 monthly, 1 yearly")
 	b.click("Create the job")
 	b.see("h1", "No backup yet")
-	job := harness.JSON[[]app.Job](h, "job", "list")[0]
+	job := h.JSON[[]app.Job]("job", "list")[0]
 	assert.Equal(t, "appdb", job.Name)
 	assert.Equal(t, events.Schedule{Cron: "30 4 29 2 *", Timezone: "Asia/Tokyo", Enabled: true}, job.Schedule)
 
@@ -129,13 +129,13 @@ func TestTheJobsTableByKeyboardAndAnEdit(t *testing.T) {
 	b.see("tbody", "Paused")
 	b.until(`document.activeElement.ariaLabel === "Resume other"`)
 
-	before := harness.JSON[[]app.Job](h, "job", "list")[0]
+	before := h.JSON[[]app.Job]("job", "list")[0]
 	b.open("/jobs/notes/edit")
 	b.fill("weekly", "9")
 	b.click("Save")
 	b.see("#toasts", "Saved job notes.")
 	b.see("#chains", "the newest good point")
-	after := harness.JSON[[]app.Job](h, "job", "list")[0]
+	after := h.JSON[[]app.Job]("job", "list")[0]
 	before.Retention.Weekly, before.UpdatedAt = 9, after.UpdatedAt
 	assert.Equal(t, before, after, "an edit changes only what was typed")
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/internal/app"
 )
 
@@ -47,7 +46,7 @@ func TestListsArePagedAndFiltered(t *testing.T) {
 	h.Run("job", "add", "c", "cmd:notes", "--repo", "near")
 	var runs []string
 	for _, job := range []string{"a", "b", "a", "c", "a"} {
-		runs = append(runs, string(harness.JSON[app.Task](h, "job", "run", job).ID))
+		runs = append(runs, string(h.JSON[app.Task]("job", "run", job).ID))
 	}
 
 	for list, want := range map[string][][]string{

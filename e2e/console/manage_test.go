@@ -101,5 +101,5 @@ func TestPointsAndJobsAreManagedByTheirButtons(t *testing.T) {
 	b.click("Delete the job")
 	b.confirm()
 	b.see("#toasts", "Its restore points stay")
-	assert.Empty(t, harness.JSON[[]app.Job](h, "job", "list"))
+	assert.Empty(t, h.JSON[[]app.Job]("job", "list"))
 }

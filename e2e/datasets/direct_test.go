@@ -52,7 +52,7 @@ func newJob(t *testing.T, script string) (j *job, pool string) {
 
 func jobOf(t *testing.T, root string) *job {
 	return &job{
-		Job:   events.Job{ID: events.JobID(events.NewTaskID()), Source: events.Source{Kind: events.SourceZFS, Name: root}, Anchor: events.AnchorHold},
+		ID: events.JobID(events.NewTaskID()), Source: events.Source{Kind: events.SourceZFS, Name: root}, Anchor: events.AnchorHold,
 		t:     t,
 		links: make(map[string]events.Link),
 		data:  make(map[string][]byte),
@@ -60,7 +60,7 @@ func jobOf(t *testing.T, root string) *job {
 }
 
 func (j *job) request() events.RunRequested {
-	return events.RunRequested{Request: events.Request{ID: events.NewTaskID()}, Installation: installation, Job: j.Job, Base: j.anchor}
+	return events.RunRequested{ID: events.NewTaskID(), Installation: installation, Job: j.Job, Base: j.anchor}
 }
 
 // send makes a point and leaves the anchors unsettled.
@@ -70,8 +70,8 @@ func (j *job) send() point {
 	capture, err := host.Capture(j.t.Context(), run)
 	require.NoError(j.t, err)
 
-	p := point{warnings: strings.Join(capture.Warnings, "\n")}
-	p.Manifest = events.Manifest{RunID: run.ID, Snapshot: capture.Snapshot}
+	p := point{warnings: strings.Join(capture.Warnings, "\n"),
+		Manifest: events.Manifest{RunID: run.ID, Snapshot: capture.Snapshot}}
 	for i := range p.Manifest.Streams {
 		stream := &p.Manifest.Streams[i]
 		reader, err := capture.Open(j.t.Context(), i)
@@ -108,8 +108,8 @@ func (j *job) backup() point {
 
 func (j *job) restoring(p point, to events.Destination) source.Restore {
 	return source.Restore{
-		RestoreRequested: events.RestoreRequested{Request: events.Request{ID: events.NewTaskID()}, Destination: to},
-		Plan:             p.Plan,
+		ID: events.NewTaskID(), Destination: to,
+		Plan: p.Plan,
 		Read: func(_ context.Context, link events.Link, consume func(io.Reader) error) error {
 			return consume(bytes.NewReader(j.data[link.Stream.GUID]))
 		},

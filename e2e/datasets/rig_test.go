@@ -50,7 +50,7 @@ func (r *rig) backupArgs(dataset string) []string {
 
 func (r *rig) task(args ...string) app.Task {
 	r.T.Helper()
-	return harness.JSON[app.Task](r.Host, args...)
+	return r.Host.JSON[app.Task](args...)
 }
 
 // held returns what [holds] gives if a point is the only anchor.

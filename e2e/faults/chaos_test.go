@@ -113,7 +113,7 @@ func newChaos(t *testing.T) *chaos {
 			c.users = append(c.users, u)
 		}
 	}
-	call(t, c.clients[0], api.UpdateJob, app.UpdateJobInput{Ref: app.Ref{ID: "host1-disk"}, Body: app.JobSettings{Copy: &app.Copy{RepositoryID: "s3"}}})
+	call(t, c.clients[0], api.UpdateJob, app.UpdateJobInput{ID: "host1-disk", Body: app.JobSettings{Copy: &app.Copy{RepositoryID: "s3"}}})
 	return c
 }
 
@@ -140,7 +140,7 @@ func (c *chaos) work(ctx context.Context, u *user) {
 	var run app.Task
 	source := u.change(c.t)
 	if !ask(func(ctx context.Context, client *api.Client) (err error) {
-		run, err = api.RunJob.Call(ctx, client, app.RunJobInput{Ref: app.Ref{ID: u.job}})
+		run, err = api.RunJob.Call(ctx, client, app.RunJobInput{ID: u.job})
 		return err
 	}) {
 		return

@@ -59,7 +59,7 @@ func call[In, Out any](t testing.TB, client *api.Client, operation api.Operation
 
 func startRun(t testing.TB, client *api.Client, job string) app.Task {
 	t.Helper()
-	return call(t, client, api.RunJob, app.RunJobInput{Ref: app.Ref{ID: job}})
+	return call(t, client, api.RunJob, app.RunJobInput{ID: job})
 }
 
 // settled returns a task once it has ended and been cleaned up.

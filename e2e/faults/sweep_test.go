@@ -143,7 +143,7 @@ func TestEveryStoreCallMayFail(t *testing.T) {
 			require.NoError(s.T, s.run(small).Failure())
 			newest := s.run(small)
 			arm("")
-			call(s.T, s.client, api.Prune, app.PruneInput{Ref: app.Ref{ID: s.job}})
+			call(s.T, s.client, api.Prune, app.PruneInput{ID: s.job})
 			prune, left := s.latest(events.TaskPrune), listPoints(s.T, s.client, s.job)
 			require.Equal(s.T, newest.ID, left[len(left)-1].ID)
 			require.True(s.T, prune.Failure() != nil || len(left) == 1)

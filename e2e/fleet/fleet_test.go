@@ -76,7 +76,7 @@ func join(on, host *harness.Host) *harness.Server {
 	})
 	server := host.Serve()
 	harness.Wait(on.T, "the host's heartbeat", func() bool {
-		return slices.ContainsFunc(harness.JSON[[]app.Host](on, "host", "list"), func(h app.Host) bool {
+		return slices.ContainsFunc(on.JSON[[]app.Host]("host", "list"), func(h app.Host) bool {
 			return h.Name == settings.Host && len(h.Services) > 0
 		})
 	})

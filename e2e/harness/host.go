@@ -83,7 +83,7 @@ func (h *Host) Fail(args ...string) string {
 }
 
 // JSON runs a command that must succeed with --json, and decodes its output.
-func JSON[T any](h *Host, args ...string) (value T) {
+func (h *Host) JSON[T any](args ...string) (value T) {
 	h.T.Helper()
 	output := h.Run(append(args, "--json")...)
 	require.NoError(h.T, json.Unmarshal([]byte(output), &value), output)
@@ -93,11 +93,11 @@ func JSON[T any](h *Host, args ...string) (value T) {
 // Points lists restore points, oldest first.
 func (h *Host) Points(args ...string) []app.RestorePoint {
 	h.T.Helper()
-	return JSON[[]app.RestorePoint](h, append([]string{"points"}, args...)...)
+	return h.JSON[[]app.RestorePoint](append([]string{"points"}, args...)...)
 }
 
 // Runs lists runs, newest first.
 func (h *Host) Runs(args ...string) []app.Task {
 	h.T.Helper()
-	return JSON[[]app.Task](h, append([]string{"runs"}, args...)...)
+	return h.JSON[[]app.Task](append([]string{"runs"}, args...)...)
 }

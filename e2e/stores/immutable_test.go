@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/s3test"
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/internal/objectstore"
@@ -19,7 +18,7 @@ func TestImmutabilityIsClaimedOnlyWhenItHolds(t *testing.T) {
 	server := s3test.Start(t)
 	for _, bucket := range []string{server.Bucket(t), server.LockedBucket(t, 0)} {
 		h := newHost(t).withJob(server.Location(bucket))
-		tested := harness.JSON[app.Repository](h.Host, "repo", "test", "main")
+		tested := h.Host.JSON[app.Repository]("repo", "test", "main")
 		assert.False(t, tested.Locked)
 		assert.Contains(t, strings.Join(tested.Warnings, ""), "points are not immutable")
 
@@ -57,7 +56,7 @@ func TestLockedPointsOutliveStolenKeys(t *testing.T) {
 	}
 	h.burnDown()
 
-	assert.Equal(t, 30, harness.JSON[app.Repository](h.Host, "repo", "add", "main", location, "--existing").LockDays)
+	assert.Equal(t, 30, h.Host.JSON[app.Repository]("repo", "add", "main", location, "--existing").LockDays)
 	h.requireRestores()
 	for _, point := range h.Points() {
 		require.NotNil(t, point.ImmutableUntil)
@@ -70,7 +69,7 @@ func TestBucketsOwnRetentionStopsNoBackup(t *testing.T) {
 	server := startStrict(t)
 	bucket := server.LockedBucket(t, 30)
 	h := newHost(t).withJob(server.Location(bucket))
-	tested := harness.JSON[app.Repository](h.Host, "repo", "test", "main")
+	tested := h.Host.JSON[app.Repository]("repo", "test", "main")
 	assert.True(t, tested.Locked)
 	assert.Contains(t, strings.Join(tested.Warnings, ""), "keeps the test objects")
 	h.backUp(100)

@@ -40,7 +40,7 @@ func TestPinsTheSwitchAndExpiry(t *testing.T) {
 	assert.Contains(t, h.Fail("point", "delete", byHand), "paused")
 	assert.Equal(t, events.TopicPruningPaused, status(h).Warnings[0].Topic)
 	var reasons []string
-	for _, verdict := range harness.JSON[[]events.Verdict](h, "prune", "db", "--dry-run") {
+	for _, verdict := range h.JSON[[]events.Verdict]("prune", "db", "--dry-run") {
 		reason, _, _ := strings.Cut(verdict.Reason, ",")
 		reasons = append(reasons, reason)
 	}
@@ -82,5 +82,5 @@ func TestAnEmptyPolicyIsRefusedAndAnOmittedOneIsUnchanged(t *testing.T) {
 	assert.Error(t, put(`{"retention": {}}`))
 	assert.Equal(t, events.CodeInvalidRetention, events.CodeOf(put(`{"retention": {"daily": 0, "weekly": 0, "monthly": 0, "yearly": 0}}`)))
 	require.NoError(t, put(`{"full_every": 3}`))
-	assert.Equal(t, app.BackupRetentionPolicy{Daily: 7, Weekly: 4, Monthly: 6, Yearly: 1}, harness.JSON[[]app.Job](h, "job", "list")[0].Retention)
+	assert.Equal(t, app.BackupRetentionPolicy{Daily: 7, Weekly: 4, Monthly: 6, Yearly: 1}, h.JSON[[]app.Job]("job", "list")[0].Retention)
 }

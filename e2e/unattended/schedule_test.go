@@ -21,7 +21,7 @@ func TestAServerStoppedOverThreeSlotsCatchesUpOnce(t *testing.T) {
 	h := newHost(t, eager, alerts.config)
 	server := h.Serve()
 	h.Run("repo", "add", "local", "repo")
-	job := harness.JSON[app.Job](h, "job", "add", "db", "cmd:db", "--repo", "local")
+	job := h.JSON[app.Job]("job", "add", "db", "cmd:db", "--repo", "local")
 	server.Stop()
 
 	missThreeSlotsOffline(t, h, job.ID)
@@ -46,7 +46,7 @@ func TestAScheduledRunThatIsKilledIsRetried(t *testing.T) {
 	h := newHost(t, eager)
 	h.Source("slow", "test -e started && exec cat data; touch started; exec sleep 600")
 	h.Run("repo", "add", "local", "repo")
-	missThreeSlotsOffline(t, h, harness.JSON[app.Job](h, "job", "add", "slow", "cmd:slow", "--repo", "local").ID)
+	missThreeSlotsOffline(t, h, h.JSON[app.Job]("job", "add", "slow", "cmd:slow", "--repo", "local").ID)
 	server := h.Serve()
 	harness.Wait(t, "the run", func() bool { return harness.Exists(h.Path("started")) })
 	server.Kill()
@@ -71,7 +71,7 @@ func TestTwoSchedulersRunEachSlotAndSendEachAlertOnce(t *testing.T) {
 	h.Run("repo", "add", "local", "repo")
 	var jobs []app.Job
 	for i := range 5 {
-		jobs = append(jobs, harness.JSON[app.Job](h, "job", "add", fmt.Sprint("db", i), "cmd:db", "--repo", "local"))
+		jobs = append(jobs, h.JSON[app.Job]("job", "add", fmt.Sprint("db", i), "cmd:db", "--repo", "local"))
 	}
 	for _, job := range jobs {
 		missThreeSlots(t, conn, job.ID)
@@ -112,8 +112,8 @@ func TestSchedulesAndPoliciesAreCheckedAndShown(t *testing.T) {
 
 	h.Run("job", "edit", "db", "--cron", "0 2 * * *", "--timezone", "America/New_York")
 	assert.Equal(t, []string{"2027-03-14T03:00:00-04:00", "2027-03-15T02:00:00-04:00"},
-		harness.JSON[[]string](h, "job", "next", "db", "--after", "2027-03-13T03:00:00-05:00", "--count", "2"))
-	assert.Len(t, harness.JSON[[]string](h, "job", "next", "db"), 5)
+		h.JSON[[]string]("job", "next", "db", "--after", "2027-03-13T03:00:00-05:00", "--count", "2"))
+	assert.Len(t, h.JSON[[]string]("job", "next", "db"), 5)
 	assert.Contains(t, h.Fail("job", "next", "db", "--after", "9999-12-30T00:00:00Z"), "past the year")
 	h.Fail("job", "next", "db", "--count", "1000000")
 }

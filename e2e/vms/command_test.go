@@ -39,7 +39,7 @@ func filesWith(t *testing.T, dir, text string) (names []string) {
 func TestAHostsVMsAreProtectedRestoredAndRebound(t *testing.T) {
 	h, pool := harness.New(t, "host = 'kvm1'"), labtest.Pool(t)
 	disk := zvol(t, pool+"/web/web")
-	l := layout{machine: machine{Devices: blockDisk("vda", disk)}}.withFirmware(t, "web", nvramDir+"web_VARS.fd", "")
+	l := layout{Devices: blockDisk("vda", disk)}.withFirmware(t, "web", nvramDir+"web_VARS.fd", "")
 	define(t, l.machine)
 	define(t, machine{Name: "Win 11 (test)", Devices: blockDisk("vda", zvol(t, pool+"/win"))})
 	define(t, machine{Name: "legacy", Devices: blockDisk("vda", "/dev/vdc")})
@@ -51,7 +51,7 @@ func TestAHostsVMsAreProtectedRestoredAndRebound(t *testing.T) {
 	assert.Equal(t, "Added job Win-11-test: vm:Win 11 (test) to local.\nAdded job web: vm:web to local.\n", added.Stdout)
 	assert.Contains(t, added.Stderr, "legacy: the VM cannot be backed up whole")
 	assert.Equal(t, 1, added.Status)
-	vms := harness.JSON[[]app.VM](h, "vms")
+	vms := h.JSON[[]app.VM]("vms")
 	require.Len(t, vms, 3)
 	assert.False(t, vms[1].Protected)
 	assert.Equal(t, app.VM{
@@ -89,7 +89,7 @@ func TestAHostsVMsAreProtectedRestoredAndRebound(t *testing.T) {
 	assert.Empty(t, filesWith(t, h.State(), password))
 	labtest.Run(t, "zfs", "snapshot", pool+"/web-restored-1@mine")
 	require.NoError(t, os.RemoveAll(h.State()))
-	assert.Len(t, harness.JSON[node.Cleanup](h, "host", "cleanup", "--dry-run").Removed, 2)
+	assert.Len(t, h.JSON[node.Cleanup]("host", "cleanup", "--dry-run").Removed, 2)
 	assert.Len(t, labtest.Names(t, "snapshot", pool), 3)
 	assert.Contains(t, h.Run("host", "cleanup"), "Removed snapshot "+pool+"/web-restored-1@synvirt-backup-")
 	assert.Equal(t, []string{pool + "/web-restored-1@mine"}, labtest.Names(t, "snapshot", pool))

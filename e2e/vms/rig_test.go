@@ -52,7 +52,7 @@ func jobOf(m machine) events.Job {
 }
 
 func (r *rig) capture(ctx context.Context, job events.Job) (source.Capture, error) {
-	return r.host().Capture(ctx, events.RunRequested{Request: events.Request{ID: events.NewTaskID()}, Installation: "lab", Job: job})
+	return r.host().Capture(ctx, events.RunRequested{ID: events.NewTaskID(), Installation: "lab", Job: job})
 }
 
 func (r *rig) backup(t *testing.T, job events.Job) point {
@@ -90,8 +90,8 @@ func (p point) manifest(t *testing.T) string {
 
 func (p point) restoreTo(to events.Destination) source.Restore {
 	restore := source.Restore{
-		RestoreRequested: events.RestoreRequested{Request: events.Request{ID: events.NewTaskID()}, Destination: to},
-		Plan:             events.Plan{Manifest: events.Manifest{Snapshot: p.Snapshot}},
+		ID: events.NewTaskID(), Destination: to,
+		Plan: events.Plan{Manifest: events.Manifest{Snapshot: p.Snapshot}},
 		Read: func(_ context.Context, link events.Link, consume func(io.Reader) error) error {
 			return consume(bytes.NewReader(p.content[link.Stream.Label]))
 		},

@@ -146,11 +146,11 @@ func (d *decade) commit(run events.RunRequested) {
 }
 
 func (d *decade) prune(job state.Job) {
-	request := events.PruneRequested{AfterRun: true, Request: events.Request{ID: events.NewTaskID(), JobID: job.ID, RepositoryID: statetest.Main}}
+	request := events.PruneRequested{AfterRun: true, ID: events.NewTaskID(), JobID: job.ID, RepositoryID: statetest.Main}
 	if d.Do(state.RequestPrune(request)) != nil {
 		verdicts, err := d.PlanPrune(request, d.ListedPoints(job.ID, statetest.Main), d.Now)
 		require.NoError(d.t, err)
-		d.Complete(request.ID, events.PrunePlanned{Task: events.Task{ID: request.ID, Noun: events.TaskPrune}, Points: state.Doomed(verdicts)})
+		d.Complete(request.ID, events.PrunePlanned{ID: request.ID, Noun: events.TaskPrune, Points: state.Doomed(verdicts)})
 		d.seen["deletion"] += len(state.Doomed(verdicts))
 	}
 

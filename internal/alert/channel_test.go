@@ -25,7 +25,7 @@ func TestEachKindOfChannelHasItsRequest(t *testing.T) {
 		Webhooks: []config.Webhook{{URL: server.URL}, {URL: server.URL, Format: config.WebhookSlack}},
 		Pings:    []config.Ping{{URL: server.URL}},
 	})
-	notice := events.Notice{ID: "1", Status: events.Resolved, Concern: events.Concern{Topic: events.TopicFailure, Job: "web", Message: `"<!channel>" & co`}}
+	notice := events.Notice{ID: "1", Status: events.Resolved, Topic: events.TopicFailure, Job: "web", Message: `"<!channel>" & co`}
 	for i, want := range []string{
 		`{"id": "1", "status": "resolved", "topic": "failure", "job": "web", "message": "\"<!channel>\" & co"}`,
 		`{"text": "synvault, resolved: \"&lt;!channel&gt;\" &amp; co", "mrkdwn": false}`,

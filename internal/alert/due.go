@@ -35,7 +35,7 @@ func (c Channel) Due(report health.Report, sent []state.Alert, now time.Time) []
 		if notice.ID == "" {
 			notice.ID = uuid.NewString()
 		}
-		claims = append(claims, state.ClaimAlert{AlertClaimed: events.AlertClaimed{Channel: c.ID, Notice: notice}, Seen: seen})
+		claims = append(claims, state.ClaimAlert{Channel: c.ID, Notice: notice, Seen: seen})
 	}
 	for _, last := range sent {
 		if last.Channel != c.ID {

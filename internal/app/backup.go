@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/location"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -32,7 +31,7 @@ func (a *App) BackUp(ctx context.Context, input BackupInput) (Task, error) {
 	if err != nil {
 		return Task{}, err
 	}
-	return a.RunJob(ctx, RunJobInput{Ref: Ref{ID: string(job)}, Full: input.Body.Full})
+	return a.RunJob(ctx, RunJobInput{ID: string(job), Full: input.Body.Full})
 }
 
 func (a *App) provision(ctx context.Context, backup Backup) (events.JobID, error) {
@@ -87,7 +86,7 @@ func (a *App) destination(backup Backup) (events.Repository, error) {
 	if err := a.configure(&wanted, RepositorySettings{Location: &backup.To, Credentials: backup.Credentials}); err != nil {
 		return wanted, err
 	}
-	known := bus.Read(a.Log, state.State.Repositories)
+	known := a.Log.Read(state.State.Repositories)
 	for _, other := range known {
 		if other.Location == wanted.Location && other.Host == wanted.Host {
 			return other.Repository, nil

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -30,7 +29,7 @@ type ChainMember struct {
 // ListChains lists a job's chains by repository, newest first. It asks no
 // mover, so a prune may still find a reason to keep more.
 func (a *App) ListChains(_ context.Context, ref Ref) ([]Chain, error) {
-	return bus.Query(a.Log, func(s state.State) ([]Chain, error) {
+	return a.Log.Query(func(s state.State) ([]Chain, error) {
 		job, err := s.FindJob(ref.ID)
 		if err != nil {
 			return nil, err
@@ -48,7 +47,7 @@ func (a *App) ListChains(_ context.Context, ref Ref) ([]Chain, error) {
 }
 
 func chains(s state.State, job events.JobID, repository events.RepositoryID, now time.Time) ([]Chain, error) {
-	prune := events.PruneRequested{Request: events.Request{JobID: job, RepositoryID: repository}}
+	prune := events.PruneRequested{JobID: job, RepositoryID: repository}
 	verdicts, err := s.PlanPrune(prune, s.ListedPoints(job, repository), now)
 	var found []Chain
 	chainOf := map[events.TaskID]int{}

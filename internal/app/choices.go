@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 	"github.com/synvault/synvault/pkg/zfs"
@@ -65,7 +64,7 @@ func (a *App) ListSources(ctx context.Context, filter SourceFilter) (Sources, er
 	}
 	asking.Wait()
 
-	jobs := bus.Read(a.Log, func(s state.State) []state.Job {
+	jobs := a.Log.Read(func(s state.State) []state.Job {
 		return slices.DeleteFunc(s.Jobs(), func(job state.Job) bool { return !s.Owns(job) })
 	})
 	list := Sources{Items: []Source{}}
@@ -92,7 +91,7 @@ func showSource(jobs []state.Job, found events.Found) Source {
 
 // NameForJob returns a name for a job of the source that no job has.
 func (a *App) NameForJob(source Source) string {
-	return bus.Read(a.Log, func(s state.State) string { return freeName(source.Name, s.NameTaken) })
+	return a.Log.Read(func(s state.State) string { return freeName(source.Name, s.NameTaken) })
 }
 
 // Pool is a ZFS pool on a host.
@@ -133,7 +132,7 @@ func (s Sources) NameForRestore(original events.Source) string {
 
 // NewJob returns a job for which nothing has been said.
 func (a *App) NewJob() Job {
-	return bus.Read(a.Log, func(s state.State) Job { return showJob(s, state.Job{Job: state.DefaultJob("", events.Source{})}) })
+	return a.Log.Read(func(s state.State) Job { return showJob(s, state.Job{Job: state.DefaultJob("", events.Source{})}) })
 }
 
 // PreviewJob returns the job that [App.CreateJob] would add, without asking its host.
@@ -148,7 +147,7 @@ func (a *App) PreviewJob(settings JobSettings) (Job, error) {
 	if err != nil {
 		return Job{}, err
 	}
-	return bus.Query(a.Log, func(s state.State) (Job, error) {
+	return a.Log.Query(func(s state.State) (Job, error) {
 		job := state.Job{Job: state.DefaultJob("", source), Installation: s.Installation().ID}
 		change(&job.Job)
 		return showJob(s, job), s.CheckNewJob(job.Job, time.Now())

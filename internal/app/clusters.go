@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -17,7 +16,7 @@ type Cluster struct {
 }
 
 // Clusters lists by name those that have a job or have been restored.
-func (a *App) Clusters() []Cluster { return bus.Read(a.Log, clusters) }
+func (a *App) Clusters() []Cluster { return a.Log.Read(clusters) }
 
 func clusters(s state.State) []Cluster {
 	named := map[string]Cluster{}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/schedule"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -83,7 +82,7 @@ type UsageQuery struct {
 
 // ListUsage lists how much was stored on each of the last days, ending with today.
 func (a *App) ListUsage(_ context.Context, query UsageQuery) ([]Usage, error) {
-	return bus.Query(a.Log, func(s state.State) ([]Usage, error) { return usage(s, query, time.Now()) })
+	return a.Log.Query(func(s state.State) ([]Usage, error) { return usage(s, query, time.Now()) })
 }
 
 func usage(s state.State, query UsageQuery, now time.Time) ([]Usage, error) {

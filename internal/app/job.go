@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/schedule"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -104,7 +103,7 @@ type JobFilter struct {
 
 // ListJobs lists jobs by name.
 func (a *App) ListJobs(_ context.Context, filter JobFilter) (Page[Job], error) {
-	return bus.Read(a.Log, func(s state.State) Page[Job] {
+	return a.Log.Read(func(s state.State) Page[Job] {
 		keep := func(job state.Job) bool {
 			return (!job.Deleted || filter.Deleted && job.Points > 0) &&
 				matches(filter.Host, string(job.Source.Host)) && matches(filter.State, jobState(s, job))
@@ -114,12 +113,12 @@ func (a *App) ListJobs(_ context.Context, filter JobFilter) (Page[Job], error) {
 }
 
 func (a *App) findJob(ref string) (state.Job, error) {
-	return bus.Query(a.Log, func(s state.State) (state.Job, error) { return s.FindJob(ref) })
+	return a.Log.Query(func(s state.State) (state.Job, error) { return s.FindJob(ref) })
 }
 
 // GetJob returns a job.
 func (a *App) GetJob(_ context.Context, ref Ref) (Job, error) {
-	return bus.Query(a.Log, func(s state.State) (Job, error) {
+	return a.Log.Query(func(s state.State) (Job, error) {
 		job, err := s.FindJob(ref.ID)
 		return showJob(s, job), err
 	})

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -112,7 +111,7 @@ func (a *App) CreateJob(ctx context.Context, input CreateJobInput) (Job, error) 
 	job := state.DefaultJob("", source)
 	change(&job)
 	// The checks that need no host come first.
-	if err := bus.Read(a.Log, func(s state.State) error { return s.CheckNewJob(job, time.Now()) }); err != nil {
+	if err := a.Log.Read(func(s state.State) error { return s.CheckNewJob(job, time.Now()) }); err != nil {
 		return Job{}, err
 	}
 	if job.Source, err = a.inspect(ctx, source); err != nil {
@@ -201,7 +200,7 @@ func (a *App) updateJob(ctx context.Context, job state.Job, source events.Source
 		settings.Source = source
 	}}
 	if source != job.Source && job.Chain.Anchor != "" {
-		if _, err := bus.Query(a.Log, func(s state.State) (*events.Event, error) { return state.Decide(s, update, time.Now()) }); err != nil {
+		if _, err := a.Log.Query(func(s state.State) (*events.Event, error) { return state.Decide(s, update, time.Now()) }); err != nil {
 			return Job{}, err
 		}
 		release, err := a.ReleaseJob(ctx, Ref{ID: string(job.ID)})

@@ -108,5 +108,5 @@ type Accounts struct {
 
 // GetAccounts returns the accounts for NATS servers that are not embedded.
 func (a *App) GetAccounts(context.Context, None) (Accounts, error) {
-	return Accounts{Config: bus.Accounts(a.Config.Bus.User, "$SYNVAULT_BUS_PASSWORD", bus.Read(a.Log, state.State.ValidLogins))}, nil
+	return Accounts{Config: bus.Accounts(a.Config.Bus.User, "$SYNVAULT_BUS_PASSWORD", a.Log.Read(state.State.ValidLogins))}, nil
 }

@@ -11,7 +11,7 @@ import (
 
 // Health says what is protected, overdue, failing or damaged.
 func (a *App) Health() health.Report {
-	return survey(a, func(c census) health.Report { return c.report })
+	return a.survey(func(c census) health.Report { return c.report })
 }
 
 // GetStatus is [App.Health] as an operation.

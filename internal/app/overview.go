@@ -23,7 +23,7 @@ type Figures struct {
 }
 
 // Figures returns the installation's figures.
-func (a *App) Figures() Figures { return survey(a, figures) }
+func (a *App) Figures() Figures { return a.survey(figures) }
 
 func figures(s census) (f Figures) {
 	protected := map[events.Source]bool{}
@@ -79,7 +79,7 @@ type Board struct {
 }
 
 // JobBoard lists the jobs that run here or still have points.
-func (a *App) JobBoard(query BoardQuery) Board { return survey(a, query.board) }
+func (a *App) JobBoard(query BoardQuery) Board { return a.survey(query.board) }
 
 func (q BoardQuery) board(c census) Board {
 	b := Board{Report: c.report, Standings: map[health.Standing]int{}}
@@ -122,7 +122,7 @@ func forgotten(job state.Job) bool { return job.Deleted && job.Points == 0 }
 
 // JobNames lists the names of the jobs that run here or still have points.
 func (a *App) JobNames() (names []string) {
-	for _, job := range survey(a, func(c census) []*health.Tracked { return c.jobs }) {
+	for _, job := range a.survey(func(c census) []*health.Tracked { return c.jobs }) {
 		if !forgotten(job.Job) {
 			names = append(names, job.Name)
 		}

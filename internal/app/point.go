@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -88,7 +87,7 @@ type PointFilter struct {
 
 // ListPoints lists restore points, oldest first.
 func (a *App) ListPoints(_ context.Context, filter PointFilter) (Page[RestorePoint], error) {
-	return bus.Query(a.Log, func(s state.State) (page Page[RestorePoint], err error) {
+	return a.Log.Query(func(s state.State) (page Page[RestorePoint], err error) {
 		var in state.Repository
 		if filter.Repository != "" {
 			if in, err = s.FindRepository(filter.Repository); err != nil {
@@ -126,12 +125,12 @@ type PointRef struct {
 }
 
 func (a *App) findPoint(ref PointRef) (state.Point, error) {
-	return bus.Query(a.Log, func(s state.State) (state.Point, error) { return s.FindPoint(ref.ID, ref.Before) })
+	return a.Log.Query(func(s state.State) (state.Point, error) { return s.FindPoint(ref.ID, ref.Before) })
 }
 
 // GetPoint returns a restore point.
 func (a *App) GetPoint(_ context.Context, ref PointRef) (RestorePoint, error) {
-	return bus.Query(a.Log, func(s state.State) (RestorePoint, error) {
+	return a.Log.Query(func(s state.State) (RestorePoint, error) {
 		point, err := s.FindPoint(ref.ID, ref.Before)
 		if err != nil {
 			return RestorePoint{}, err
@@ -150,7 +149,7 @@ type VerifyInput struct{ Body Verification }
 
 // Verify requests a verification for each job and repository concerned.
 func (a *App) Verify(ctx context.Context, input VerifyInput) (Page[Task], error) {
-	requests, err := bus.Query(a.Log, func(s state.State) (requests []state.RequestVerify, err error) {
+	requests, err := a.Log.Query(func(s state.State) (requests []state.RequestVerify, err error) {
 		if input.Body.Point != "" {
 			point, err := s.FindPoint(input.Body.Point, time.Time{})
 			for _, replica := range point.Replicas {

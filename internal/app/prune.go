@@ -8,7 +8,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -22,7 +21,7 @@ type PruneInput struct {
 
 // Prune requests a prune of each repository that holds points of a job.
 func (a *App) Prune(ctx context.Context, input PruneInput) (Page[Task], error) {
-	job, err := bus.Query(a.Log, func(s state.State) (state.Job, error) {
+	job, err := a.Log.Query(func(s state.State) (state.Job, error) {
 		named, err := s.FindJobs(input.ID)
 		if i := slices.IndexFunc(named, func(job state.Job) bool { return job.Deleted && job.Points > 0 }); input.Expire && i >= 0 {
 			return named[i], nil
@@ -32,7 +31,7 @@ func (a *App) Prune(ctx context.Context, input PruneInput) (Page[Task], error) {
 	if err != nil {
 		return Page[Task]{}, err
 	}
-	repositories := bus.Read(a.Log, func(s state.State) []events.RepositoryID { return s.RepositoriesToPrune(job.ID) })
+	repositories := a.Log.Read(func(s state.State) []events.RepositoryID { return s.RepositoriesToPrune(job.ID) })
 	return a.prune(ctx, job.ID, repositories, state.RequestPrune{DryRun: input.DryRun, Expire: input.Expire})
 }
 
@@ -54,7 +53,7 @@ func (a *App) prune(ctx context.Context, job events.JobID, repositories []events
 	// A refusal in one repository must not come after a deletion in another.
 	for _, repository := range repositories {
 		command.Request = request(job, repository)
-		if _, err := bus.Query(a.Log, func(s state.State) (*events.Event, error) { return state.Decide(s, command, time.Now()) }); err != nil {
+		if _, err := a.Log.Query(func(s state.State) (*events.Event, error) { return state.Decide(s, command, time.Now()) }); err != nil {
 			return tasks, err
 		}
 	}
@@ -73,7 +72,7 @@ func (a *App) prune(ctx context.Context, job events.JobID, repositories []events
 func (a *App) editWarnings(job state.Job, change func(*events.Job)) []string {
 	edited := job.Job
 	change(&edited)
-	doomed := bus.Read(a.Log, func(s state.State) int { return s.DoomedByEdit(job, edited, time.Now()) })
+	doomed := a.Log.Read(func(s state.State) int { return s.DoomedByEdit(job, edited, time.Now()) })
 	if doomed == 0 {
 		return nil
 	}

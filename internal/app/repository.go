@@ -7,7 +7,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -61,13 +60,13 @@ func showRepository(r state.Repository) Repository {
 }
 
 func (a *App) findRepository(ref string) (state.Repository, error) {
-	return bus.Query(a.Log, func(s state.State) (state.Repository, error) { return s.FindRepository(ref) })
+	return a.Log.Query(func(s state.State) (state.Repository, error) { return s.FindRepository(ref) })
 }
 
 // ListRepositories lists the repositories by name.
 func (a *App) ListRepositories(_ context.Context, paging Paging) (Page[Repository], error) {
 	byName := func(yield func(state.Cursor, state.Repository) bool) {
-		for _, repository := range bus.Read(a.Log, state.State.Repositories) {
+		for _, repository := range a.Log.Read(state.State.Repositories) {
 			if !yield(state.Cursor(repository.Name), repository) {
 				return
 			}

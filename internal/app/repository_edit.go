@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/codec"
 	"github.com/synvault/synvault/internal/location"
 	"github.com/synvault/synvault/internal/seal"
@@ -60,7 +59,7 @@ func (a *App) configure(repository *events.Repository, settings RepositorySettin
 	}
 	secret, err := json.Marshal(settings.Credentials)
 	if err == nil {
-		repository.SealedSecret, err = seal.To(bus.Read(a.Log, state.State.Installation).Recipient, secret)
+		repository.SealedSecret, err = seal.To(a.Log.Read(state.State.Installation).Recipient, secret)
 	}
 	return err
 }

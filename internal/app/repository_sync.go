@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -16,7 +15,7 @@ func (a *App) SyncRepository(ctx context.Context, ref Ref) (Page[Task], error) {
 	if err != nil {
 		return tasks, err
 	}
-	for job, underWay := range bus.Read(a.Log, func(s state.State) map[events.JobID]events.TaskID { return s.Copiers(repository.ID) }) {
+	for job, underWay := range a.Log.Read(func(s state.State) map[events.JobID]events.TaskID { return s.Copiers(repository.ID) }) {
 		id := underWay
 		if id == "" {
 			id = events.NewTaskID()

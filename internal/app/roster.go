@@ -36,7 +36,7 @@ type census struct {
 }
 
 // survey returns something from a current census, which lasts until read returns.
-func survey[T any](a *App, read func(census) T) (value T) {
+func (a *App) survey[T any](read func(census) T) (value T) {
 	r := &a.roster
 	r.mu.Lock()
 	defer r.mu.Unlock()

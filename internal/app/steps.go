@@ -1,7 +1,6 @@
 package app
 
 import (
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -17,7 +16,7 @@ type Step struct {
 
 // Steps says how far a task has come. Only those that move bytes have steps.
 func (a *App) Steps(id events.TaskID) []Step {
-	return bus.Read(a.Log, func(s state.State) []Step {
+	return a.Log.Read(func(s state.State) []Step {
 		task, _ := s.Task(id) // one that is not there has none
 		return steps(s, task)
 	})

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -96,7 +95,7 @@ func (a *App) GetTask(ctx context.Context, query TaskQuery) (Task, error) {
 	patience, cancel := context.WithTimeout(ctx, time.Duration(query.WaitMillis)*time.Millisecond)
 	defer cancel()
 	_, _ = a.Log.AwaitTask(patience, id, state.Task.Settled) // the look-up below says what there is to say
-	return bus.Query(a.Log, func(s state.State) (Task, error) {
+	return a.Log.Query(func(s state.State) (Task, error) {
 		task, err := s.Task(id)
 		return a.showTask(s, task), err
 	})
@@ -114,7 +113,7 @@ type TaskFilter struct {
 
 // ListTasks lists tasks, newest first.
 func (a *App) ListTasks(_ context.Context, filter TaskFilter) (Page[Task], error) {
-	return bus.Query(a.Log, func(s state.State) (page Page[Task], err error) {
+	return a.Log.Query(func(s state.State) (page Page[Task], err error) {
 		var job state.Job
 		if filter.Job != "" {
 			if job, err = s.FindJob(filter.Job); err != nil {
@@ -169,7 +168,7 @@ func (a *App) ListJobRuns(ctx context.Context, query JobRunsQuery) (Page[Task], 
 
 // CancelTask cancels a task.
 func (a *App) CancelTask(ctx context.Context, ref Ref) (Task, error) {
-	task, err := bus.Query(a.Log, func(s state.State) (state.Task, error) { return s.FindTask(ref.ID) })
+	task, err := a.Log.Query(func(s state.State) (state.Task, error) { return s.FindTask(ref.ID) })
 	if err != nil {
 		return Task{}, err
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -60,7 +59,7 @@ func (a *App) ListVMs(ctx context.Context, filter VMFilter) (VMs, error) {
 	if filter.Host != "" || len(hosts) == 0 {
 		hosts = []events.Host{events.Host(filter.Host)}
 	}
-	jobs := bus.Read(a.Log, func(s state.State) []state.Job {
+	jobs := a.Log.Read(func(s state.State) []state.Job {
 		return slices.DeleteFunc(s.Jobs(), func(job state.Job) bool { return !s.Owns(job) })
 	})
 	list := VMs{Items: []VM{}}
@@ -120,7 +119,7 @@ func (a *App) ProtectVMs(ctx context.Context, input ProtectVMsInput) (Protection
 		}
 		job := state.DefaultJob("", vm.source())
 		change(&job)
-		job.Name = bus.Read(a.Log, func(s state.State) string { return freeName(vm.Name, s.NameTaken) })
+		job.Name = a.Log.Read(func(s state.State) string { return freeName(vm.Name, s.NameTaken) })
 		added, err := a.addJob(ctx, job)
 		if err != nil {
 			return Protection{}, err // the same settings would fail for the rest

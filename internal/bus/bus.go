@@ -65,7 +65,7 @@ func (b *Bus) declare(ctx context.Context) error {
 
 // publish sends a message that its sender repeats until it has had its effect,
 // so only a message that can never be sent is an error.
-func publish[Body any](b *Bus, subject string, body Body) error {
+func (b *Bus) publish[Body any](subject string, body Body) error {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return err

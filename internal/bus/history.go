@@ -30,7 +30,7 @@ func (l *Log) FoldHistory(ctx context.Context, keep time.Duration) error {
 	}
 	before := time.Now().Add(-keep)
 	// A host needs every event of a task that it has yet to finish.
-	if open := Read(l, state.State.OpenTasks); len(open) > 0 && open[0].RequestedAt.Before(before.Add(clockSlack)) {
+	if open := l.Read(state.State.OpenTasks); len(open) > 0 && open[0].RequestedAt.Before(before.Add(clockSlack)) {
 		before = open[0].RequestedAt.Add(-clockSlack)
 	}
 	old := uint64(sort.Search(int(info.LastSeq-info.FirstSeq), func(i int) bool {

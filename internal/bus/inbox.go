@@ -27,11 +27,11 @@ func (l *Log) Report(ctx context.Context, host events.Host, payload events.TaskP
 		return state.Decide(s, state.Report{Host: host, Payload: payload}, time.Now())
 	}
 	for {
-		event, err := Query(l, decide)
+		event, err := l.Query(decide)
 		if event == nil {
 			return err
 		}
-		if err := publish(l.bus, reportPrefix+string(host), events.Event{Time: event.Time, Host: host, Owner: event.Owner, Payload: payload}); err != nil {
+		if err := l.bus.publish(reportPrefix+string(host), events.Event{Time: event.Time, Host: host, Owner: event.Owner, Payload: payload}); err != nil {
 			return err
 		}
 		patience, cancel := context.WithTimeout(ctx, repeatAfter)

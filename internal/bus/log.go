@@ -181,13 +181,13 @@ func (l *Log) View(read func(state.State)) {
 }
 
 // Read returns something from the state as it is now.
-func Read[T any](l *Log, read func(state.State) T) (value T) {
+func (l *Log) Read[T any](read func(state.State) T) (value T) {
 	l.View(func(s state.State) { value = read(s) })
 	return value
 }
 
-// Query is [Read] for a look-up that can fail.
-func Query[T any](l *Log, query func(state.State) (T, error)) (value T, err error) {
+// Query is [Log.Read] for a look-up that can fail.
+func (l *Log) Query[T any](query func(state.State) (T, error)) (value T, err error) {
 	l.View(func(s state.State) { value, err = query(s) })
 	return value, err
 }
@@ -197,7 +197,7 @@ func Query[T any](l *Log, query func(state.State) (T, error)) (value T, err erro
 func (l *Log) Await(ctx context.Context, owner events.Owner, holds func(state.State) bool) error {
 	for {
 		changed := l.replica.Changed(owner)
-		if Read(l, holds) {
+		if l.Read(holds) {
 			return nil
 		}
 		select {
@@ -210,7 +210,7 @@ func (l *Log) Await(ctx context.Context, owner events.Owner, holds func(state.St
 
 // AwaitTask returns a task once it is as wanted, or as it stands when ctx ends.
 func (l *Log) AwaitTask(ctx context.Context, id events.TaskID, wanted func(state.Task) bool) (state.Task, error) {
-	task, err := Query(l, func(s state.State) (state.Task, error) { return s.Task(id) })
+	task, err := l.Query(func(s state.State) (state.Task, error) { return s.Task(id) })
 	if err != nil {
 		return task, err
 	}

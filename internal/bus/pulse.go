@@ -43,7 +43,7 @@ func (b *Bus) Beat(ctx context.Context, heartbeat Heartbeat, interval time.Durat
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
-		if err := publish(b, fmt.Sprintf("heartbeat.%s.%s", heartbeat.Worker.Host, heartbeat.Worker.Node), heartbeat); err != nil {
+		if err := b.publish(fmt.Sprintf("heartbeat.%s.%s", heartbeat.Worker.Host, heartbeat.Worker.Node), heartbeat); err != nil {
 			return err
 		}
 		select {
@@ -56,7 +56,7 @@ func (b *Bus) Beat(ctx context.Context, heartbeat Heartbeat, interval time.Durat
 
 // Progress publishes how far a task has come.
 func (b *Bus) Progress(host events.Host, progress Progress) {
-	_ = publish(b, fmt.Sprintf("progress.%s.%s", host, progress.Task), progress) // it is too small to fail
+	_ = b.publish(fmt.Sprintf("progress.%s.%s", host, progress.Task), progress) // it is too small to fail
 }
 
 // Pulse is what one process has heard of the living, itself among them.

@@ -60,7 +60,7 @@ func QueueOf(task state.Task) Queue { return Queue{Repository: task.RepositoryID
 
 // Offer queues a segment, unless it is queued.
 func (b *Bus) Offer(queue Queue, segment Segment) error {
-	return publish(b, fmt.Sprintf("segment.%s.%s.%s.%s.%d", segment.Host, queue.Repository, queue.Noun, segment.Task, segment.Serial), segment)
+	return b.publish(fmt.Sprintf("segment.%s.%s.%s.%s.%d", segment.Host, queue.Repository, queue.Noun, segment.Task, segment.Serial), segment)
 }
 
 // Receipts calls receive with each receipt for a task, until stop is called.
@@ -128,7 +128,7 @@ func (b *Bus) serveSegment(message jetstream.Msg, handle SegmentHandler) {
 	}
 	tell := func(receipt Receipt) {
 		receipt.Serial = segment.Serial
-		_ = publish(b, receiptSubject(segment.Host, segment.Task), receipt) // the host asks again
+		_ = b.publish(receiptSubject(segment.Host, segment.Task), receipt) // the host asks again
 	}
 
 	var read atomic.Int64

@@ -54,7 +54,7 @@ func (c *CLI) finishRun(ctx context.Context, client *api.Client, run app.Task) e
 	if err == nil {
 		run.Warnings = append(run.Warnings, c.finishFollowUps(ctx, client, run)...)
 	}
-	return errors.Join(err, show(c, run, func() {
+	return errors.Join(err, c.show(run, func() {
 		if err == nil {
 			c.printf("Backed up %s as point %s: %s, %s in %s.", run.Job, run.RestorePointID.Short(), run.BackupType, size(run.BytesTransferred), took(run))
 		}

@@ -168,7 +168,7 @@ func (c *CLI) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Example: "  synvault version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return show(c, map[string]string{"version": version.String()}, func() { c.printf("synvault %s", version.String()) })
+			return c.show(map[string]string{"version": version.String()}, func() { c.printf("synvault %s", version.String()) })
 		},
 	}
 }

@@ -47,7 +47,7 @@ func (c *CLI) clusterBackupCommand() *cobra.Command {
 			if err != nil || output == "-" {
 				return err
 			}
-			return show(c, manifest, func() {
+			return c.show(manifest, func() {
 				c.printf("Backed up %s of cluster %s to %s: %s.", plural(manifest.PartitionCount, "partition"), args[0], output, size(manifest.Bytes()))
 			})
 		}),
@@ -84,7 +84,7 @@ func (c *CLI) clusterRestoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(c, report, func() { c.printClusterReport(args[0], report) })
+			return c.show(report, func() { c.printClusterReport(args[0], report) })
 		}),
 	}
 	from.addTo(cmd)
@@ -158,11 +158,11 @@ func (c *CLI) clusterResumeCommand() *cobra.Command {
 		Example: "  synvault cluster resume orders",
 		Args:    cobra.ExactArgs(1),
 		RunE: c.connected(node.Long, func(ctx context.Context, client *api.Client, args []string) error {
-			flag, err := api.ResumeCluster.Call(ctx, client, api.ClusterResume{ClusterRef: api.ClusterRef{Cluster: args[0]}, Force: force})
+			flag, err := api.ResumeCluster.Call(ctx, client, api.ClusterResume{Cluster: args[0], Force: force})
 			if err != nil {
 				return err
 			}
-			return show(c, flag, func() { c.printf("Cluster %s takes writes.", flag.Cluster) })
+			return c.show(flag, func() { c.printf("Cluster %s takes writes.", flag.Cluster) })
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "even if some partitions were loaded and others not")

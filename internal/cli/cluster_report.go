@@ -28,13 +28,13 @@ func (c *CLI) printClusterReport(cluster string, report events.ClusterReport) {
 		}
 		c.printf("%s.", line)
 	}
-	printSome(c, report.DefinitionsSynced, func(synced events.DefinitionSync) {
+	c.printSome(report.DefinitionsSynced, func(synced events.DefinitionSync) {
 		c.printf("  Copied %s definition %d to partitions %v.", synced.Type, synced.Key, synced.ToPartitions)
 	})
 	if report.PointersRebuilt > 0 {
 		c.printf("  Rebuilt %s.", plural(report.PointersRebuilt, "message pointer"))
 	}
-	printSome(c, report.PointerConflicts, func(conflict events.PointerConflict) {
+	c.printSome(report.PointerConflicts, func(conflict events.PointerConflict) {
 		c.printf("  Message %q for %q goes to subscription %d; %v may be left waiting.",
 			conflict.Name, conflict.CorrelationKey, conflict.WinnerKey, conflict.LoserKeys)
 	})
@@ -43,7 +43,7 @@ func (c *CLI) printClusterReport(cluster string, report events.ClusterReport) {
 	}
 }
 
-func printSome[Repair any](c *CLI, repairs []Repair, printOne func(Repair)) {
+func (c *CLI) printSome[Repair any](repairs []Repair, printOne func(Repair)) {
 	for _, repair := range repairs[:min(len(repairs), shownRepairs)] {
 		printOne(repair)
 	}

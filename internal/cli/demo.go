@@ -29,7 +29,7 @@ func (c *CLI) demoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(c, proofs, func() {})
+			return c.show(proofs, func() {})
 		},
 	}
 	cmd.Flags().BoolVar(&options.Serve, "serve", false, "leave the console up afterwards, and print a link that logs in")

@@ -60,7 +60,7 @@ func (c *CLI) addDoctorCommand(root *cobra.Command) {
 			if slices.ContainsFunc(checks, func(one check) bool { return one.Result == checkFailed }) {
 				err = errors.New("some checks failed")
 			}
-			return errors.Join(err, showTable(c, checks, "", []string{"CHECK", "RESULT", "DETAIL"}, func(one check) []string {
+			return errors.Join(err, c.showTable(checks, "", []string{"CHECK", "RESULT", "DETAIL"}, func(one check) []string {
 				return []string{one.Name, string(one.Result), one.Detail}
 			}))
 		},

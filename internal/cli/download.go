@@ -29,7 +29,7 @@ func (c *CLI) showDownload(verb string, task app.Task, output string, err error)
 	if err != nil || output == "-" {
 		return err
 	}
-	return show(c, task, func() {
+	return c.show(task, func() {
 		c.printf("%s point %s of %s to %s in %s.", verb, task.RestorePointID.Short(), task.Job, output, took(task))
 	})
 }

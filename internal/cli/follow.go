@@ -72,7 +72,7 @@ func (c *CLI) followAll(ctx context.Context, client *api.Client, tasks []app.Tas
 // through text if it succeeded.
 func (c *CLI) showTask(ctx context.Context, client *api.Client, task app.Task, text func(app.Task)) error {
 	task, err := c.follow(ctx, client, task)
-	return errors.Join(err, show(c, task, func() {
+	return errors.Join(err, c.show(task, func() {
 		if err == nil {
 			text(task)
 		}

@@ -67,7 +67,7 @@ func (c *CLI) hostAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(c, login, func() {
+			return c.show(login, func() {
 				c.printf("Wrote %s. Move it to %s as /etc/synvault/synvault.toml, and start `synvault serve` there.", path, login.Name)
 			})
 		}),
@@ -86,7 +86,7 @@ func (c *CLI) hostListCommand() *cobra.Command {
 				return err
 			}
 			header := []string{"NAME", "STATUS", "JOBS", "TASKS", "LAST SEEN", "VERSION", "SERVICES"}
-			return showTable(c, hosts.Items, "There are no hosts.", header, func(host app.Host) []string {
+			return c.showTable(hosts.Items, "There are no hosts.", header, func(host app.Host) []string {
 				return []string{
 					string(host.Name), host.Status, strconv.Itoa(host.Jobs), strconv.Itoa(host.Tasks), when(host.LastSeenAt),
 					cmp.Or(host.Version, "-"), strings.Trim(fmt.Sprint(host.Services), "[]"),
@@ -113,7 +113,7 @@ func (c *CLI) hostDrainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(c, host, func() { c.printf("Host %s is %s.", host.Name, host.Status) })
+			return c.show(host, func() { c.printf("Host %s is %s.", host.Name, host.Status) })
 		}),
 	}
 	cmd.Flags().BoolVar(&input.Undo, "undo", false, "let the host take work again")
@@ -131,7 +131,7 @@ func (c *CLI) hostAccountsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(c, accounts, func() { c.printf("%s", strings.TrimSpace(accounts.Config)) })
+			return c.show(accounts, func() { c.printf("%s", strings.TrimSpace(accounts.Config)) })
 		}),
 	}
 }

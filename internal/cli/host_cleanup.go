@@ -30,7 +30,7 @@ func (c *CLI) hostCleanupCommand() *cobra.Command {
 			}
 			done, err := node.CleanUp(cmd.Context(), options, dryRun)
 			c.warn(done.Warnings)
-			return errors.Join(err, show(c, done, func() {
+			return errors.Join(err, c.show(done, func() {
 				if err == nil && len(done.Thawed)+len(done.Removed) == 0 {
 					c.printf("There is nothing of synvault's to clean up.")
 				}

@@ -64,7 +64,7 @@ func (c *CLI) showCancelled(ctx context.Context, client *api.Client, task app.Ta
 		return err
 	}
 	c.warn(task.Warnings)
-	return show(c, task, func() { c.printf("Cancelled %s %s of %s.", task.Noun(), task.ID.Short(), task.Job) })
+	return c.show(task, func() { c.printf("Cancelled %s %s of %s.", task.Noun(), task.ID.Short(), task.Job) })
 }
 
 func (c *CLI) jobSwitchCommand(verb, short, done string, operation api.Operation[app.Ref, app.Job]) *cobra.Command {
@@ -73,7 +73,7 @@ func (c *CLI) jobSwitchCommand(verb, short, done string, operation api.Operation
 		if err != nil {
 			return err
 		}
-		return show(c, job, func() { c.printf("%s job %s.", done, job.Name) })
+		return c.show(job, func() { c.printf("%s job %s.", done, job.Name) })
 	})
 }
 
@@ -99,7 +99,7 @@ func (c *CLI) jobListCommand() *cobra.Command {
 				return err
 			}
 			header := []string{"NAME", "SOURCE", "REPOSITORY", "STATE", "LAST RUN", "SCHEDULE", "NEXT RUN", "POINTS", "SIZE"}
-			return showTable(c, jobs, "There are no jobs; `synvault job add` makes one.", header, func(job app.Job) []string {
+			return c.showTable(jobs, "There are no jobs; `synvault job add` makes one.", header, func(job app.Job) []string {
 				return []string{
 					job.Name, job.Source + "@" + string(job.Host), job.Repository, job.State, when(job.LastRunAt),
 					cmp.Or(job.Schedule.Cron, "-"), when(job.NextRunAt), strconv.Itoa(job.Points), size(job.SizeBytes),

@@ -147,7 +147,7 @@ func (c *CLI) jobEditCommand() *cobra.Command {
 
 func (c *CLI) showSavedJob(verb string, job app.Job) error {
 	c.warn(job.Warnings)
-	return show(c, job, func() {
+	return c.show(job, func() {
 		c.printf("%s job %s: %s to %s.", verb, job.Name, job.Source, job.Repository)
 		if job.NextRunAt != nil {
 			c.printf("Its next run is at %s, if `synvault serve` is running.", when(job.NextRunAt))

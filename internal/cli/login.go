@@ -57,7 +57,7 @@ func (c *CLI) revokeCommand(kind events.LoginKind, example string) *cobra.Comman
 				return err
 			}
 			c.remindOfAccounts(login)
-			return show(c, login, func() { c.printf("Revoked the login of %s %s.", kind, login.Name) })
+			return c.show(login, func() { c.printf("Revoked the login of %s %s.", kind, login.Name) })
 		}),
 	}
 }
@@ -88,7 +88,7 @@ func (c *CLI) eventsLoginCommand() *cobra.Command {
 				return err
 			}
 			flags = append([]string{"--server", login.URL, "--js-api-prefix", login.APIPrefix}, flags...)
-			return show(c, struct {
+			return c.show(struct {
 				app.Login
 				Flags []string `json:"flags"`
 			}{login, flags}, func() { c.printf("%s", strings.Join(flags, " ")) })

@@ -34,7 +34,7 @@ func (c *CLI) jobNextCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(c, slots, func() {
+		return c.show(slots, func() {
 			for _, slot := range slots {
 				c.printf("%s  %s", slot.Format(time.RFC3339), slot.Weekday())
 			}
@@ -58,7 +58,7 @@ func (c *CLI) alertTestCommand() *cobra.Command {
 			if len(webhooks) == 0 {
 				return events.Errorf(events.CodeInvalid, "the config file has no [[alerts.webhooks]] section")
 			}
-			notice := events.Notice{ID: uuid.NewString(), Status: events.Noted, Concern: events.Concern{Topic: events.TopicTest, Message: "this is a test"}}
+			notice := events.Notice{ID: uuid.NewString(), Status: events.Noted, Topic: events.TopicTest, Message: "this is a test"}
 			delivered := []string{}
 			for _, webhook := range webhooks {
 				if failure := webhook.Send(cmd.Context(), notice); failure != nil {
@@ -67,7 +67,7 @@ func (c *CLI) alertTestCommand() *cobra.Command {
 					delivered = append(delivered, webhook.Name)
 				}
 			}
-			return errors.Join(err, show(c, delivered, func() {
+			return errors.Join(err, c.show(delivered, func() {
 				for _, name := range delivered {
 					c.printf("Delivered to %s.", name)
 				}

@@ -13,7 +13,7 @@ import (
 )
 
 // show prints a command's result: value as JSON, or else whatever text prints.
-func show[T any](c *CLI, value T, text func()) error {
+func (c *CLI) show[T any](value T, text func()) error {
 	if !c.json {
 		text()
 		return nil
@@ -25,8 +25,8 @@ func show[T any](c *CLI, value T, text func()) error {
 }
 
 // showTable prints a list. header and the rows have a string for each column.
-func showTable[Item any](c *CLI, items []Item, empty string, header []string, row func(Item) []string) error {
-	return show(c, items, func() {
+func (c *CLI) showTable[Item any](items []Item, empty string, header []string, row func(Item) []string) error {
+	return c.show(items, func() {
 		if len(items) == 0 {
 			c.notef("%s", empty)
 			return

@@ -28,7 +28,7 @@ func (c *CLI) pointsCommand() *cobra.Command {
 				return err
 			}
 			header := []string{"POINT", "JOB", "CREATED", "TYPE", "SIZE", "CONSISTENCY", "STATUS", "VERIFIED", "DRILLED", "NOTES"}
-			return showTable(c, points, "There are no restore points; `synvault backup` makes one.", header, pointRow)
+			return c.showTable(points, "There are no restore points; `synvault backup` makes one.", header, pointRow)
 		}),
 	}
 	cmd.Flags().StringVar(&filter.Repository, "repo", "", "only the points in this repository")
@@ -72,7 +72,7 @@ func (c *CLI) verifyCommand() *cobra.Command {
 				return err
 			}
 			tasks, err := c.followAll(ctx, client, started.Items)
-			return errors.Join(err, show(c, tasks, func() {
+			return errors.Join(err, c.show(tasks, func() {
 				if len(tasks) == 0 {
 					c.notef("There are no restore points to verify.")
 				}

@@ -51,7 +51,7 @@ func (c *CLI) switchPruning(ctx context.Context, client *api.Client, paused bool
 	if err != nil {
 		return err
 	}
-	return show(c, pruning, func() { c.printf("Pruning is %s.", map[bool]string{true: "paused", false: "on"}[paused]) })
+	return c.show(pruning, func() { c.printf("Pruning is %s.", map[bool]string{true: "paused", false: "on"}[paused]) })
 }
 
 // verdict is a row of what a prune prints.
@@ -79,7 +79,7 @@ func (c *CLI) showVerdicts(ctx context.Context, client *api.Client, started []ap
 		action[false] = "delete"
 	}
 	header := []string{"POINT", "CREATED", "REPOSITORY", "ACTION", "REASON"}
-	return errors.Join(failure, showTable(c, verdicts, "The job has no restore points.", header, func(v verdict) []string {
+	return errors.Join(failure, c.showTable(verdicts, "The job has no restore points.", header, func(v verdict) []string {
 		return []string{v.PointID.Short(), when(&v.CreatedAt), v.Repository, action[v.Keep], v.Reason}
 	}))
 }
@@ -96,7 +96,7 @@ func (c *CLI) pointCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(c, tasks, func() { c.printf("Deleted point %s.", args[0]) })
+			return c.show(tasks, func() { c.printf("Deleted point %s.", args[0]) })
 		}),
 	}
 	pinning := func(verb, short, done string, operation api.Operation[app.PointRef, app.RestorePoint]) *cobra.Command {
@@ -107,7 +107,7 @@ func (c *CLI) pointCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return show(c, point, func() { c.printf("%s point %s of %s.", done, point.ID.Short(), point.Job) })
+				return c.show(point, func() { c.printf("%s point %s of %s.", done, point.ID.Short(), point.Job) })
 			}),
 		}
 	}

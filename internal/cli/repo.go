@@ -40,7 +40,7 @@ func (c *CLI) repoAction(verb, short string, operation api.Operation[app.Ref, ap
 				return err
 			}
 			c.warn(repository.Warnings)
-			return show(c, repository, func() { text(repository) })
+			return c.show(repository, func() { text(repository) })
 		}),
 	}
 }
@@ -60,7 +60,7 @@ func (c *CLI) repoSyncCommand() *cobra.Command {
 			for i, task := range tasks {
 				tasks[i].Warnings = append(task.Warnings, c.finishFollowUps(ctx, client, task)...)
 			}
-			return errors.Join(err, show(c, tasks, func() {
+			return errors.Join(err, c.show(tasks, func() {
 				if len(tasks) == 0 {
 					c.printf("There is nothing to copy.")
 				}
@@ -87,7 +87,7 @@ func (c *CLI) repoListCommand() *cobra.Command {
 				c.warn(repository.Warnings)
 			}
 			header := []string{"NAME", "KIND", "STATUS", "POINTS", "USED", "LOCATION", "OPTIONS"}
-			return showTable(c, repositories, "There are no repositories; `synvault repo add` makes one.", header, repositoryRow)
+			return c.showTable(repositories, "There are no repositories; `synvault repo add` makes one.", header, repositoryRow)
 		}),
 	}
 }

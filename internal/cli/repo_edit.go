@@ -94,7 +94,7 @@ func keyUnused(ctx context.Context, client *api.Client, name, recipient string, 
 
 func (c *CLI) showSavedRepository(verb string, repository app.Repository, flags *repoFlags) error {
 	c.warn(repository.Warnings)
-	return show(c, repository, func() {
+	return c.show(repository, func() {
 		c.printf("%s repository %s at %s, with %s.", verb, repository.Name, repository.Connection.Location, plural(repository.Points, "point"))
 		if flags.keyOut != "" {
 			c.printf("Keep %s safe and off this machine: without it, no new point can be restored.", flags.keyOut)
@@ -157,7 +157,7 @@ func (c *CLI) repoEditCommand() *cobra.Command {
 						return app.Repository{}, events.Errorf(events.CodeInvalid, "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to the new keys")
 					}
 				}
-				return api.UpdateRepository.Call(ctx, client, app.UpdateRepositoryInput{Ref: app.Ref{ID: args[0]}, Body: settings})
+				return api.UpdateRepository.Call(ctx, client, app.UpdateRepositoryInput{ID: args[0], Body: settings})
 			})
 			if err != nil {
 				return err

@@ -121,7 +121,7 @@ func (c *CLI) restoreAll(ctx context.Context, client *api.Client, restore app.Re
 	if len(tasks)+len(failures) == 0 {
 		return events.Errorf(events.CodePointNotFound, "no VM or dataset job has a restore point")
 	}
-	return errors.Join(append(failures, context.Cause(ctx), show(c, tasks, func() {}))...)
+	return errors.Join(append(failures, context.Cause(ctx), c.show(tasks, func() {}))...)
 }
 
 func (c *CLI) drillCommand() *cobra.Command {

@@ -36,7 +36,7 @@ func (c *CLI) serveCommand() *cobra.Command {
 				return err
 			}
 			return node.Serve(cmd.Context(), options, func(url string) {
-				_ = show(c, map[string]string{"url": url}, func() { // the log says it too
+				_ = c.show(map[string]string{"url": url}, func() { // the log says it too
 					if url != "" {
 						c.printf("Listening at %s, with the token in %s.", url, options.Dir.Path("token"))
 					}

@@ -36,7 +36,7 @@ func (c *CLI) statusCommand() *cobra.Command {
 				return err
 			}
 			if c.json {
-				err = show(c, report, nil)
+				err = c.show(report, nil)
 			} else {
 				err = c.printStatus(report, all)
 			}
@@ -66,7 +66,7 @@ func (c *CLI) printStatus(report health.Report, all bool) error {
 		return slices.Index(health.Standings, a.Standing) - slices.Index(health.Standings, b.Standing)
 	})
 	header := []string{"JOB", "STATUS", "LAST BACKUP", "NEXT RUN", "VERIFIED", "DRILLED", "POINTS", "SIZE"}
-	err := showTable(c, report.Jobs[:fitting(len(report.Jobs))], "There are no jobs; `synvault backup` makes one.", header, statusRow)
+	err := c.showTable(report.Jobs[:fitting(len(report.Jobs))], "There are no jobs; `synvault backup` makes one.", header, statusRow)
 	rest(len(report.Jobs))
 
 	c.printf("\n%s", strings.Join(summary(report), "\n"))

@@ -47,7 +47,7 @@ func (c *CLI) taskListCommand(name, short, kind string) *cobra.Command {
 				return err
 			}
 			header := []string{"ID", "JOB", "KIND", "BY", "STATE", "STARTED", "TOOK", "SIZE", "NOTES"}
-			return showTable(c, page.Items, "There are no "+name+" yet.", header, taskRow)
+			return c.showTable(page.Items, "There are no "+name+" yet.", header, taskRow)
 		}),
 	}
 	cmd.Flags().IntVar(&filter.Limit, "limit", 100, "list at most `N`, up to 1000")

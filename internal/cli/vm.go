@@ -37,7 +37,7 @@ func (c *CLI) vmsCommand() *cobra.Command {
 				return err
 			}
 			header := []string{"NAME", "HOST", "STATE", "PROTECTED", "JOBS", "DATASETS"}
-			err = showTable(c, vms.Items, "There are no VMs.", header, func(vm app.VM) []string {
+			err = c.showTable(vms.Items, "There are no VMs.", header, func(vm app.VM) []string {
 				protected := "no"
 				if vm.Protected {
 					protected = "yes"
@@ -105,7 +105,7 @@ func (c *CLI) addAllVMs(add *cobra.Command, flags *jobFlags) {
 }
 
 func (c *CLI) showProtection(done app.Protection) error {
-	err := show(c, done, func() {
+	err := c.show(done, func() {
 		for _, job := range done.Added {
 			c.printf("Added job %s: %s to %s.", job.Name, job.Source, job.Repository)
 		}
@@ -130,7 +130,7 @@ func (c *CLI) jobRebindCommand() *cobra.Command {
 		Example: "  synvault job rebind web web-restored-1\n  synvault job rebind web vm:web@kvm2",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: c.connected(node.Brief, func(ctx context.Context, client *api.Client, args []string) error {
-			input := app.RebindJobInput{Ref: app.Ref{ID: args[0]}}
+			input := app.RebindJobInput{ID: args[0]}
 			if len(args) > 1 {
 				input.Body.VM = args[1]
 			}

@@ -100,7 +100,7 @@ func (f *form) fail(name string, err error) {
 }
 
 // given reads a field if the form has it.
-func given[Value any](f *form, name string, read func(string) Value) *Value {
+func (f *form) given[Value any](name string, read func(string) Value) *Value {
 	value := read(name)
 	if !f.Form.Has(name) {
 		return nil

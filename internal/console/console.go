@@ -40,13 +40,13 @@ func Mount(mux *http.ServeMux, a *app.App, tokens api.Tokens) {
 // routes are those that take a login.
 func (c *console) routes() map[string]http.HandlerFunc {
 	return map[string]http.HandlerFunc{
-		"GET /{$}":    page(c, "overview", c.overview),
+		"GET /{$}":    c.page("overview", c.overview),
 		"GET /events": c.feed,
 
-		"GET /jobs":               page(c, "jobs", c.jobs),
-		"GET /jobs/new":           page(c, "job_form", c.newJob),
-		"GET /jobs/{id}":          page(c, "job", c.job),
-		"GET /jobs/{id}/edit":     page(c, "job_form", c.editJob),
+		"GET /jobs":               c.page("jobs", c.jobs),
+		"GET /jobs/new":           c.page("job_form", c.newJob),
+		"GET /jobs/{id}":          c.page("job", c.job),
+		"GET /jobs/{id}/edit":     c.page("job_form", c.editJob),
 		"POST /jobs":              action(c.createJob),
 		"POST /jobs/check":        action(c.checkJob),
 		"POST /jobs/{id}/edit":    action(c.updateJob),
@@ -57,10 +57,10 @@ func (c *console) routes() map[string]http.HandlerFunc {
 		"POST /jobs/{id}/release": action(c.releaseJob),
 		"POST /jobs/{id}/delete":  action(c.deleteJob),
 
-		"GET /points":                page(c, "points", c.points),
-		"GET /points/{id}":           page(c, "point", c.point),
-		"GET /restore":               page(c, "restore_pick", c.pickPoint),
-		"GET /points/{id}/restore":   page(c, "restore", c.point),
+		"GET /points":                c.page("points", c.points),
+		"GET /points/{id}":           c.page("point", c.point),
+		"GET /restore":               c.page("restore_pick", c.pickPoint),
+		"GET /points/{id}/restore":   c.page("restore", c.point),
 		"POST /points/{id}/restore":  action(c.restore),
 		"POST /points/{id}/dry-run":  action(c.dryRun),
 		"POST /points/{id}/drill":    action(c.drill),
@@ -70,10 +70,10 @@ func (c *console) routes() map[string]http.HandlerFunc {
 		"POST /points/{id}/delete":   action(c.deletePoint),
 		"POST /points/{id}/download": c.download,
 
-		"GET /repositories":                page(c, "repositories", c.repositories),
-		"GET /repositories/new":            page(c, "repository_form", c.newRepository),
-		"GET /repositories/{id}":           page(c, "repository", c.repository),
-		"GET /repositories/{id}/edit":      page(c, "repository_form", c.editRepository),
+		"GET /repositories":                c.page("repositories", c.repositories),
+		"GET /repositories/new":            c.page("repository_form", c.newRepository),
+		"GET /repositories/{id}":           c.page("repository", c.repository),
+		"GET /repositories/{id}/edit":      c.page("repository_form", c.editRepository),
 		"POST /repositories":               action(c.createRepository),
 		"POST /repositories/test":          action(c.testLocation),
 		"POST /repositories/{id}/edit":     action(c.updateRepository),
@@ -82,14 +82,14 @@ func (c *console) routes() map[string]http.HandlerFunc {
 		"POST /repositories/{id}/takeover": action(onRepository(c.app.TakeOverRepository, "This installation now owns the jobs in %s.")),
 		"POST /repositories/{id}/remove":   action(c.removeRepository),
 
-		"GET /tasks":               page(c, "tasks", c.tasks),
-		"GET /tasks/{id}":          page(c, "task", c.task),
+		"GET /tasks":               c.page("tasks", c.tasks),
+		"GET /tasks/{id}":          c.page("task", c.task),
 		"POST /tasks/{id}/cancel":  action(c.cancel),
 		"POST /tasks/{id}/restore": action(c.restoreCluster),
 
-		"GET /hosts":             page(c, "hosts", c.hosts),
+		"GET /hosts":             c.page("hosts", c.hosts),
 		"POST /hosts/{id}/drain": action(c.drainHost),
-		"GET /clusters":          page(c, "clusters", c.clusters),
+		"GET /clusters":          c.page("clusters", c.clusters),
 
 		// A page asks no host, so that it is quick and can be drawn again at any time.
 		"GET /parts/dock":        part("dock", c.dock),

@@ -68,7 +68,7 @@ func (c *console) job(r *http.Request) (p jobPage, err error) {
 	if p.NextRunAt != nil {
 		p.Slots, _ = c.app.ListSlots(r.Context(), app.SlotQuery{Ref: ref(r), Count: nextSlots}) // a failure is among the problems
 	}
-	runs, err := c.app.ListJobRuns(r.Context(), app.JobRunsQuery{Ref: ref(r), Paging: app.Paging{Limit: recentRuns}})
+	runs, err := c.app.ListJobRuns(r.Context(), app.JobRunsQuery{Ref: ref(r), Limit: recentRuns})
 	p.Runs = runs.Items
 	return p, err
 }

@@ -97,19 +97,19 @@ func unanswered(sources app.Sources) (all []leftOut) {
 func jobSettings(r *http.Request) (app.JobSettings, error) {
 	f := &form{Request: r}
 	settings := app.JobSettings{
-		Name:         given(f, "name", f.text),
-		RepositoryID: given(f, "repository", f.text),
-		BackupType:   (*events.BackupType)(given(f, "backup_type", f.text)),
-		Schedule:     &app.ScheduleSettings{Cron: given(f, "cron", f.text), Timezone: given(f, "timezone", f.text)},
+		Name:         f.given("name", f.text),
+		RepositoryID: f.given("repository", f.text),
+		BackupType:   (*events.BackupType)(f.given("backup_type", f.text)),
+		Schedule:     &app.ScheduleSettings{Cron: f.given("cron", f.text), Timezone: f.given("timezone", f.text)},
 		Retention: &app.BackupRetentionPolicy{
 			Daily: f.number("daily"), Weekly: f.number("weekly"), Monthly: f.number("monthly"), Yearly: f.number("yearly"),
 		},
-		FullEvery:    given(f, "full_every", f.number),
-		Anchor:       (*events.AnchorMode)(given(f, "anchor", f.text)),
-		Quiesce:      (*events.QuiesceMode)(given(f, "quiesce", f.text)),
-		ExcludeDisks: given(f, "exclude_disks", f.list),
-		VerifyDays:   given(f, "verify_days", f.number),
-		DrillDays:    given(f, "drill_days", f.number),
+		FullEvery:    f.given("full_every", f.number),
+		Anchor:       (*events.AnchorMode)(f.given("anchor", f.text)),
+		Quiesce:      (*events.QuiesceMode)(f.given("quiesce", f.text)),
+		ExcludeDisks: f.given("exclude_disks", f.list),
+		VerifyDays:   f.given("verify_days", f.number),
+		DrillDays:    f.given("drill_days", f.number),
 	}
 	if source := cmp.Or(f.text("typed_source"), f.FormValue("source")); source != "" {
 		settings.Source = &source

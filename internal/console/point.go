@@ -21,7 +21,7 @@ type listing[Item any] struct {
 	First, Next string
 }
 
-func list[Item any](c *console, r *http.Request, page app.Page[Item]) listing[Item] {
+func (c *console) list[Item any](r *http.Request, page app.Page[Item]) listing[Item] {
 	l := listing[Item]{Items: page.Items, Job: r.FormValue("job"), Jobs: c.app.JobNames()}
 	if r.FormValue("after") != "" {
 		l.First = with(r.URL, "after", "")
@@ -40,7 +40,7 @@ func (c *console) points(r *http.Request) (listing[app.RestorePoint], error) {
 	page, err := c.app.ListPoints(r.Context(), app.PointFilter{
 		Paging: paging(r), Job: r.FormValue("job"), Repository: r.FormValue("repository"), NewestFirst: true,
 	})
-	return list(c, r, page), err
+	return c.list(r, page), err
 }
 
 type pointPage struct {

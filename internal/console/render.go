@@ -55,9 +55,9 @@ type frame[Page any] struct {
 }
 
 // page serves a whole page, from what load finds.
-func page[Page any](c *console, name string, load func(*http.Request) (Page, error)) http.HandlerFunc {
+func (c *console) page[Page any](name string, load func(*http.Request) (Page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		shown, err := newFrame[Page](c, r)
+		shown, err := c.newFrame[Page](r)
 		if err == nil {
 			shown.Page, err = load(r)
 		}
@@ -70,7 +70,7 @@ func page[Page any](c *console, name string, load func(*http.Request) (Page, err
 }
 
 func (c *console) problemPage(w http.ResponseWriter, r *http.Request, err error) {
-	shown, _ := newFrame[*events.Error](c, r) // the first error matters more
+	shown, _ := c.newFrame[*events.Error](r) // the first error matters more
 	shown.Page = events.AsError(err, events.CodeInternal)
 	status := api.StatusOf(shown.Page.Code)
 	// What a page shows may be deleted while it is open, which is no fault for the browser to log.
@@ -80,7 +80,7 @@ func (c *console) problemPage(w http.ResponseWriter, r *http.Request, err error)
 	render(w, status, templates()["problem"], "layout", shown)
 }
 
-func newFrame[Page any](c *console, r *http.Request) (f frame[Page], err error) {
+func (c *console) newFrame[Page any](r *http.Request) (f frame[Page], err error) {
 	f = frame[Page]{Theme: theme(r), ReadOnly: c.access(r) != api.FullAccess, Host: c.app.Worker.Host, Sequence: c.app.Log.Sequence()}
 	f.Section, _, _ = strings.Cut(r.URL.Path[1:], "/")
 	f.Dock, err = c.dock(r)

@@ -50,7 +50,7 @@ func repositorySettings(r *http.Request) (app.RepositorySettings, error) {
 	f := &form{Request: r}
 	settings := app.RepositorySettings{
 		Compress: new(f.checked("compress")), ReadOnly: new(f.checked("read_only")), Recipients: new(f.list("recipients")),
-		LockDays: given(f, "lock_days", f.number), CapacityLimitBytes: new(f.size("capacity")), BandwidthLimitBPS: new(f.size("bandwidth")),
+		LockDays: f.given("lock_days", f.number), CapacityLimitBytes: new(f.size("capacity")), BandwidthLimitBPS: new(f.size("bandwidth")),
 	}
 	if keys := (location.Credentials{AccessKeyID: f.text("access_key"), SecretAccessKey: f.text("secret_key")}); keys != (location.Credentials{}) {
 		settings.Credentials = &keys

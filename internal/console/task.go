@@ -23,8 +23,8 @@ type dock struct {
 
 func (c *console) dock(r *http.Request) (d dock, err error) {
 	const everything = 1 << 20
-	open, openErr := c.app.ListTasks(r.Context(), app.TaskFilter{Open: true, Paging: app.Paging{Limit: everything}})
-	latest, err := c.app.ListTasks(r.Context(), app.TaskFilter{Paging: app.Paging{Limit: dockRows}})
+	open, openErr := c.app.ListTasks(r.Context(), app.TaskFilter{Open: true, Limit: everything})
+	latest, err := c.app.ListTasks(r.Context(), app.TaskFilter{Limit: dockRows})
 	var running, queued []app.Task
 	for _, task := range open.Items {
 		switch {
@@ -50,7 +50,7 @@ func (c *console) tasks(r *http.Request) (tasksPage, error) {
 	filter := app.TaskFilter{Paging: paging(r), Job: r.FormValue("job"), Kind: r.FormValue("kind"), State: r.FormValue("state")}
 	page, err := c.app.ListTasks(r.Context(), filter)
 	return tasksPage{
-		listing: list(c, r, page), Filter: filter,
+		listing: c.list(r, page), Filter: filter,
 		Kinds:  []events.TaskKind{events.TaskRun, events.TaskRestore, events.TaskVerify, events.TaskDrill, events.TaskPrune, events.TaskCopy},
 		States: []events.TaskState{events.Queued, events.Running, events.Completed, events.Failed, events.Interrupted, events.Cancelled},
 	}, err

@@ -61,11 +61,11 @@ func URI(path, mode string, pragmas ...string) string {
 
 // Column implements [Querier].
 func (db DB) Column(ctx context.Context, query string) ([]string, error) {
-	return Select(ctx, db, func(value *string) []any { return []any{value} }, query)
+	return db.Select(ctx, func(value *string) []any { return []any{value} }, query)
 }
 
 // Select returns a query's rows, each scanned into the given fields of a T.
-func Select[T any](ctx context.Context, db DB, fields func(*T) []any, query string, args ...any) ([]T, error) {
+func (db DB) Select[T any](ctx context.Context, fields func(*T) []any, query string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, Classify(err)

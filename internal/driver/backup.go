@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/codec"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/internal/state"
@@ -48,7 +47,7 @@ func (b Backups) Settle(ctx context.Context, task state.Task) ([]string, error) 
 }
 
 func (b Backups) anchor(ctx context.Context, id events.JobID) ([]string, error) {
-	anchoring, err := bus.Query(b.Log, func(s state.State) (source.Anchoring, error) {
+	anchoring, err := b.Log.Query(func(s state.State) (source.Anchoring, error) {
 		job, err := s.Job(id)
 		return source.Anchoring{Installation: job.Installation, Job: job.Job, Keep: s.Anchor(id)}, err
 	})

@@ -94,7 +94,7 @@ func (d Driver) Run(ctx context.Context) error {
 
 // admit returns the tasks to take up now.
 func (d Driver) admit(driving map[events.TaskID]bool) (admitted []state.Task) {
-	claimable := bus.Read(d.Log, func(s state.State) state.Open {
+	claimable := d.Log.Read(func(s state.State) state.Open {
 		return slices.DeleteFunc(s.Claimable(d.side(), d.Service), func(task *state.Task) bool {
 			return d.side() == events.MoverSide && !s.MayMove(d.Worker.Host, *task)
 		})
@@ -136,5 +136,5 @@ func (p Process) AwaitOther(ctx context.Context, id events.TaskID, wanted func(s
 
 // Request returns the payload that asked for an open task.
 func (p Process) Request(id events.TaskID) events.Payload {
-	return bus.Read(p.Log, func(s state.State) events.Payload { return s.Request(id) })
+	return p.Log.Read(func(s state.State) events.Payload { return s.Request(id) })
 }

@@ -8,7 +8,6 @@ import (
 
 	"filippo.io/age"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/codec"
 	"github.com/synvault/synvault/internal/digest"
 	"github.com/synvault/synvault/internal/repository"
@@ -38,7 +37,7 @@ func (r Restores) Perform(ctx context.Context, task state.Task) (events.Result, 
 	if _, err := r.AwaitOther(ctx, task.ID, func(t state.Task) bool { return t.Prepared }); err != nil {
 		return events.Result{}, err
 	}
-	reading.plan = bus.Read(r.Log, func(s state.State) events.Plan { return s.Plan(task.ID) })
+	reading.plan = r.Log.Read(func(s state.State) events.Plan { return s.Plan(task.ID) })
 	if reading.session, err = r.Staging.Begin(ctx, r.Bus, task); err != nil {
 		return events.Result{}, err
 	}

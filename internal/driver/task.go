@@ -7,7 +7,6 @@ import (
 
 	"github.com/cenkalti/backoff/v7"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -29,7 +28,7 @@ func (d Driver) drive(ctx context.Context, task state.Task) error {
 		return fmt.Errorf("claim: %w", err)
 	}
 	// Others may have carried the task on since it was admitted.
-	task, err := bus.Query(d.Log, func(s state.State) (state.Task, error) { return s.Task(task.ID) })
+	task, err := d.Log.Query(func(s state.State) (state.Task, error) { return s.Task(task.ID) })
 	if err != nil {
 		return err
 	}
@@ -64,7 +63,7 @@ func (d Driver) claim(ctx context.Context, task state.Task) error {
 }
 
 func (d Driver) perform(ctx, work context.Context, task state.Task) {
-	result, err := guard(work, d, func(ctx context.Context) (events.Result, error) { return d.Role.Perform(ctx, task) })
+	result, err := d.guard(work, func(ctx context.Context) (events.Result, error) { return d.Role.Perform(ctx, task) })
 	end := events.Ended{Task: task.Task, State: events.Completed, Result: result}
 	switch {
 	case work.Err() != nil, err == nil && !task.EndedBy(d.side()):
@@ -92,7 +91,7 @@ func failureCode(noun events.TaskKind) events.Code {
 }
 
 func (d Driver) settle(ctx context.Context, task state.Task) error {
-	warnings, err := guard(ctx, d, func(ctx context.Context) ([]string, error) {
+	warnings, err := d.guard(ctx, func(ctx context.Context) ([]string, error) {
 		warnings, err := backoff.Retry(ctx, func() ([]string, error) { return d.Role.Settle(ctx, task) },
 			backoff.WithBackOff(backoff.NewConstantBackOff(settlePause)), backoff.WithMaxTries(settleTries))
 		return warnings, backoff.LastError(err)
@@ -109,7 +108,7 @@ func (d Driver) settle(ctx context.Context, task state.Task) error {
 
 // guard runs work under the no-progress deadline, and gives up on it if it does
 // not stop when told to.
-func guard[T any](parent context.Context, d Driver, work func(context.Context) (T, error)) (T, error) {
+func (d Driver) guard[T any](parent context.Context, work func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := stall.Watch(parent, d.Limits.Stall.Duration)
 	defer cancel()
 	type outcome struct {

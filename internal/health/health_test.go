@@ -105,7 +105,7 @@ func TestTheLastSuccessOutlastsTheLogsHistory(t *testing.T) {
 func TestAClusterRestoreIsShownAndIsAProblemOnceItHalts(t *testing.T) {
 	w, _, _ := nightly(t)
 	attempt := events.Attempt{Cluster: "orders", ID: events.NewTaskID()}
-	w.Do(state.RaiseFlag{FlagRaised: events.FlagRaised{Attempt: attempt, Worker: events.Worker{Host: "db1"}}})
+	w.Do(state.RaiseFlag{Attempt: attempt, Worker: events.Worker{Host: "db1"}})
 	assert.Len(t, expect(t, w, health.Protected).Clusters, 1)
 	w.Do(state.HaltRestore{Attempt: attempt, Error: &events.Error{Message: "no leader"}})
 	assert.Contains(t, expect(t, w, health.Protected, events.TopicRestoreHalted).Problems[0].Message, "synvault cluster resume orders")
@@ -137,7 +137,7 @@ func TestDamageAndAbsenceCountTheDependants(t *testing.T) {
 func TestAFailedDrillLastsUntilOnePasses(t *testing.T) {
 	w, _, point := nightly(t)
 	drill := func() events.TaskID {
-		request := events.RestoreRequested{Request: events.Request{ID: events.NewTaskID()}, Drill: true, Point: events.Point{ID: point}}
+		request := events.RestoreRequested{ID: events.NewTaskID(), Drill: true, Point: events.Point{ID: point}}
 		w.Do(state.RequestRestore{RestoreRequested: request, Host: "kvm1"})
 		return request.ID
 	}

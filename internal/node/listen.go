@@ -70,7 +70,7 @@ func (n *node) listenTCP() (string, error) {
 
 // atSocket calls use with an address for a socket in the directory. It goes
 // through a descriptor because an address holds only 107 bytes.
-func atSocket[T any](d Dir, name string, use func(*net.UnixAddr) (T, error)) (result T, err error) {
+func (d Dir) atSocket[T any](name string, use func(*net.UnixAddr) (T, error)) (result T, err error) {
 	dir, err := os.Open(string(d))
 	if err != nil {
 		return result, err
@@ -86,7 +86,7 @@ func (n *node) listenSocket(name string) (unlink func(), err error) {
 			return nil, err
 		}
 	}
-	listener, err := atSocket(n.Dir, name, func(address *net.UnixAddr) (*net.UnixListener, error) { return net.ListenUnix("unix", address) })
+	listener, err := n.Dir.atSocket(name, func(address *net.UnixAddr) (*net.UnixListener, error) { return net.ListenUnix("unix", address) })
 	if err != nil {
 		return nil, fmt.Errorf("listen at %s: %w", n.Dir.Path(name), err)
 	}
@@ -98,7 +98,7 @@ func (n *node) listenSocket(name string) (unlink func(), err error) {
 // dialSocket returns a client of a socket, or nil if nobody is listening there.
 func (d Dir) dialSocket(name string) (*api.Client, error) {
 	dial := func() (net.Conn, error) {
-		return atSocket(d, name, func(address *net.UnixAddr) (net.Conn, error) { return net.Dial("unix", address.Name) })
+		return d.atSocket(name, func(address *net.UnixAddr) (net.Conn, error) { return net.Dial("unix", address.Name) })
 	}
 	probe, err := dial()
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -20,7 +19,7 @@ const (
 func (n *node) keepLogins(ctx context.Context) error {
 	var admitted []state.Login
 	for {
-		changed, logins := n.Log.Changed(), bus.Read(n.Log, state.State.Logins)
+		changed, logins := n.Log.Changed(), n.Log.Read(state.State.Logins)
 		var retry <-chan time.Time
 		if !slices.Equal(logins, admitted) {
 			if err := n.admit(ctx, logins); err == nil {

@@ -101,7 +101,7 @@ func anyRow(ctx context.Context, db dbimage.Querier, counts func(table string) b
 func gather[T any](ctx context.Context, images []string, table string, fields func(*T) []any, query string) ([][]T, error) {
 	rows := make([][]T, len(images))
 	err := eachWith(ctx, images, table, func(id int, image dbimage.DB) (err error) {
-		rows[id-1], err = dbimage.Select(ctx, image, fields, query)
+		rows[id-1], err = image.Select(ctx, fields, query)
 		return err
 	})
 	return rows, err

@@ -50,7 +50,7 @@ func damaged(point events.TaskID, format string, args ...any) error {
 func (r Repository) ReadManifest(ctx context.Context, job events.JobID, run events.TaskID, wantSHA256 string) (Manifest, error) {
 	var manifest Manifest
 	key := ManifestPath(job, run)
-	text, err := read(ctx, r, key, &manifest.Manifest)
+	text, err := r.read(ctx, key, &manifest.Manifest)
 	switch {
 	case errors.Is(err, objectstore.ErrNotFound):
 		return manifest, &Fault{Point: run, Condition: events.Unavailable, Problem: key + " is missing"}

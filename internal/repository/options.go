@@ -34,7 +34,7 @@ type optionsDocument struct {
 // encoding in repository.json stands.
 func (r Repository) ReadOptions(ctx context.Context, initial events.Encoding) (Options, error) {
 	var found optionsDocument
-	_, err := read(ctx, r, path.Join(root, optionsFile), &found)
+	_, err := r.read(ctx, path.Join(root, optionsFile), &found)
 	if Unusable(err) {
 		return Options{Encoding: initial}, nil
 	}

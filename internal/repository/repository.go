@@ -76,7 +76,7 @@ func (r Repository) Init(ctx context.Context, id string, encoding events.Encodin
 // Identity reads repository.json, or fails with [objectstore.ErrNotFound].
 func (r Repository) Identity(ctx context.Context) (id string, encoding events.Encoding, err error) {
 	var found identity
-	_, err = read(ctx, r, path.Join(root, identityFile), &found)
+	_, err = r.read(ctx, path.Join(root, identityFile), &found)
 	if err == nil && found.ID == "" {
 		err = fmt.Errorf("%s holds no id", identityFile)
 	}
@@ -94,7 +94,7 @@ type JobFile struct {
 // ReadJob reads a job.json, or fails with [objectstore.ErrNotFound].
 func (r Repository) ReadJob(ctx context.Context, job events.JobID) (JobFile, error) {
 	var found JobFile
-	_, err := read(ctx, r, path.Join(jobFolder(job), jobFile), &found)
+	_, err := r.read(ctx, path.Join(jobFolder(job), jobFile), &found)
 	if err == nil && found.ID != job {
 		err = fmt.Errorf("%s: %w: it names another job", path.Join(jobFolder(job), jobFile), errUnreadable)
 	}
@@ -133,7 +133,7 @@ func encode[Document any](document Document) ([]byte, error) {
 }
 
 // read decodes a versioned document and returns its bytes.
-func read[Document any](ctx context.Context, r Repository, key string, document *Document) ([]byte, error) {
+func (r Repository) read[Document any](ctx context.Context, key string, document *Document) ([]byte, error) {
 	object, err := r.Store.Open(ctx, objectstore.Ref{Key: key}, 0, -1)
 	if err != nil {
 		return nil, err

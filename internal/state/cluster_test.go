@@ -12,9 +12,8 @@ import (
 )
 
 func raiseFlag(attempt events.TaskID, node, backup string) state.RaiseFlag {
-	return state.RaiseFlag{FlagRaised: events.FlagRaised{
-		Attempt: events.Attempt{Cluster: "orders", ID: attempt}, Worker: events.Worker{Host: events.Host(node), Node: node}, Backup: backup,
-	}}
+	return state.RaiseFlag{
+		Cluster: "orders", ID: attempt, Worker: events.Worker{Host: events.Host(node), Node: node}, Backup: backup}
 }
 
 func TestOnlyTheHolderOfAClusterFlagLoadsOrLowers(t *testing.T) {

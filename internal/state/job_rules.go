@@ -166,7 +166,7 @@ type DeleteJob struct {
 }
 
 func (c DeleteJob) decide(s State, now time.Time) (*events.Event, error) {
-	event, err := ReleaseAnchor{Request: events.Request{ID: c.Release, JobID: c.JobID, Initiator: events.ByPerson}}.decide(s, now)
+	event, err := ReleaseAnchor{ID: c.Release, JobID: c.JobID, Initiator: events.ByPerson}.decide(s, now)
 	if err == nil {
 		release, _ := event.Payload.(events.ReleaseRequested)
 		event.Payload = events.JobDeleted{Release: release}

@@ -42,7 +42,7 @@ func (p pruning) plan(request events.PruneRequested) state.Record {
 }
 
 func (p pruning) restore(point events.TaskID) state.RequestRestore {
-	return state.RequestRestore{RestoreRequested: events.RestoreRequested{Request: p.request(), Point: events.Point{ID: point}}, Host: "kvm1"}
+	return state.RequestRestore{Request: p.request(), Point: events.Point{ID: point}, Host: "kvm1"}
 }
 
 func TestAPruneWithdrawsAChainAndLeavesItsFoldersToGoNewestFirst(t *testing.T) {
@@ -102,7 +102,7 @@ func TestACopyIsPrunedByItsOwnPolicy(t *testing.T) {
 		p.Do(state.StorePoint{Point: point.Point, Replica: events.Replica{RepositoryID: statetest.Second}, Verified: true})
 	}
 	for repository, doomed := range map[events.RepositoryID]int{statetest.Main: 2, statetest.Second: 0} {
-		request := events.PruneRequested{Request: events.Request{JobID: p.job, RepositoryID: repository}}
+		request := events.PruneRequested{JobID: p.job, RepositoryID: repository}
 		verdicts, err := p.PlanPrune(request, p.ListedPoints(p.job, repository), p.Now)
 		require.NoError(t, err)
 		assert.Len(t, state.Doomed(verdicts), doomed, repository)

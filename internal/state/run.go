@@ -143,7 +143,7 @@ func (s State) takeSnapshot(task *Task, p events.SnapshotTaken) {
 	snapshots.add(s, string(task.ID), p.Snapshot)
 	for i, stream := range streams {
 		task.BytesTotal += stream.EstimatedBytes
-		uploads.add(s, uploadKey(task.ID, i), Upload{Stored: events.Stored{File: stream.File}})
+		uploads.add(s, uploadKey(task.ID, i), Upload{File: stream.File})
 	}
 }
 
@@ -171,7 +171,7 @@ func (s State) commit(task *Task, p events.ManifestCommitted, now time.Time) {
 	}
 
 	task.PointID, task.BytesTotal = p.Point.ID, task.Bytes
-	s.end(task, events.Ended{State: events.Completed, Result: events.Result{Bytes: task.Bytes}}, now)
+	s.end(task, events.Ended{State: events.Completed, Bytes: task.Bytes}, now)
 }
 
 // An incremental is unusual at this many times the median of the latest few,

@@ -46,7 +46,7 @@ func (c RequestRun) decide(s State, now time.Time) (*events.Event, error) {
 	}
 
 	request := events.RunRequested{
-		Request:      events.Request{ID: c.ID, JobID: job.ID, RepositoryID: repository.ID, Initiator: c.Initiator},
+		ID: c.ID, JobID: job.ID, RepositoryID: repository.ID, Initiator: c.Initiator,
 		Installation: job.Installation,
 		Job:          job.Job,
 		Sequence:     job.Sequence + 1,

@@ -9,7 +9,7 @@ import (
 func (s State) applyRequest(e events.Event, p events.RequestPayload) {
 	request, noun := p.Requested(), events.TaskKind(p.Kind().Noun())
 	task := Task{
-		Task:         events.Task{ID: request.ID, Noun: noun},
+		ID: request.ID, Noun: noun,
 		Number:       s.next("task"),
 		Owner:        e.Owner,
 		JobID:        request.JobID,

@@ -77,7 +77,7 @@ func TestAQueuedRunLetsARestoreGoFirst(t *testing.T) {
 	claimable := func(id events.TaskID) bool {
 		return slices.ContainsFunc(slices.Concat(w.Claimable(events.HostSide, events.Runner), w.Claimable(events.HostSide, events.Restorer)), func(task *state.Task) bool { return task.ID == id })
 	}
-	w.Do(state.RequestRestore{Host: "kvm1", RestoreRequested: events.RestoreRequested{Request: events.Request{ID: restore}, Point: events.Point{ID: point}}})
+	w.Do(state.RequestRestore{Host: "kvm1", ID: restore, Point: events.Point{ID: point}})
 	assert.True(t, claimable(restore))
 	assert.False(t, claimable(run))
 	w.Do(state.Cancel(events.Task{ID: restore, Noun: events.TaskRestore}))

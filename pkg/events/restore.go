@@ -100,5 +100,5 @@ func (p RestorePrepared) Kind() Kind  { return Kind(p.Noun + ".prepared") }
 
 func init() {
 	register(RestoreRequested{}, RestoreRequested{Drill: true})
-	register(RestorePrepared{Task: Task{Noun: TaskRestore}}, RestorePrepared{Task: Task{Noun: TaskDrill}})
+	register(RestorePrepared{Noun: TaskRestore}, RestorePrepared{Noun: TaskDrill})
 }

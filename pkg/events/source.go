@@ -26,7 +26,7 @@ type Source struct {
 func ParseSource(text string) (Source, error) {
 	kind, rest, _ := strings.Cut(text, ":")
 	source := Source{Kind: SourceKind(kind), Name: rest}
-	if name, host, found := cutLast(rest, "@"); found {
+	if name, host, found := strings.CutLast(rest, "@"); found {
 		source.Name, source.Host = name, Host(host)
 		if !IsToken(host) {
 			return Source{}, Errorf(CodeInvalid, "%q in source %q is not a host name", host, text)
@@ -57,11 +57,3 @@ func (s Source) Identity() Source {
 
 // Incremental reports whether sources of this kind can send only what changed.
 func (k SourceKind) Incremental() bool { return k == SourceVM || k == SourceZFS }
-
-func cutLast(s, separator string) (before, after string, found bool) {
-	i := strings.LastIndex(s, separator)
-	if i < 0 {
-		return s, "", false
-	}
-	return s[:i], s[i+len(separator):], true
-}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -17,7 +16,7 @@ func (c *Catalog) watch(ctx context.Context) error {
 	ticker := time.NewTicker(watchEvery)
 	defer ticker.Stop()
 	for {
-		for _, task := range bus.Read(c.Log, state.State.OpenTasks) {
+		for _, task := range c.Log.Read(state.State.OpenTasks) {
 			for _, side := range []events.Side{events.HostSide, events.MoverSide} {
 				if step := c.judge(*task, side); step != nil {
 					c.record(ctx, step)
@@ -53,7 +52,7 @@ func (c *Catalog) judge(task state.Task, side events.Side) events.TaskPayload {
 	var able, drained bool
 	for _, heartbeat := range pulse.Offering(part.Service) {
 		if part.For(part.Service, heartbeat.Worker) {
-			may := side == events.HostSide || bus.Read(c.Log, func(s state.State) bool { return s.MayMove(heartbeat.Worker.Host, task) })
+			may := side == events.HostSide || c.Log.Read(func(s state.State) bool { return s.MayMove(heartbeat.Worker.Host, task) })
 			able, drained = able || may, drained || !may
 		}
 	}
@@ -86,7 +85,7 @@ func (c *Catalog) record(ctx context.Context, step events.TaskPayload) {
 // waits for, so that a single command does only its own work. What cleans up or
 // commits still goes on.
 func (c *Catalog) DropPending(ctx context.Context) {
-	for _, task := range bus.Read(c.Log, state.State.OpenTasks) {
+	for _, task := range c.Log.Read(state.State.OpenTasks) {
 		if task.State.Active() && !task.Run.Sealed && task.Noun != events.TaskRelease && task.Noun != events.TaskPrune {
 			c.record(ctx, interruption(*task, "synvault stopped during this %s", task.Noun))
 		}

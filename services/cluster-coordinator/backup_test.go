@@ -245,9 +245,8 @@ func TestABackupUnderWritesAndDeploysRestoresConsistent(t *testing.T) {
 }
 
 func TestAReportForTheLogIsBounded(t *testing.T) {
-	report := events.ClusterReport{Repairs: events.Repairs{
-		PointerConflicts: slices.Repeat([]events.PointerConflict{{Name: "paid", LoserKeys: []int64{1}}}, 100_000),
-	}}
+	report := events.ClusterReport{
+		PointerConflicts: slices.Repeat([]events.PointerConflict{{Name: "paid", LoserKeys: []int64{1}}}, 100_000)}
 	encoded, err := json.Marshal(abridged(report))
 	require.NoError(t, err)
 	assert.Less(t, len(encoded), 1<<20)

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/config"
 	"github.com/synvault/synvault/internal/driver"
 	"github.com/synvault/synvault/internal/objectstore"
@@ -77,13 +76,13 @@ func (c *Coordinator) Run(ctx context.Context) error {
 // haltInterrupted records that the restores of this node's earlier lives have halted.
 // It resumes none: that is for a person to decide.
 func (c *Coordinator) haltInterrupted(ctx context.Context) error {
-	for _, flag := range bus.Read(c.Log, state.State.ClusterFlags) {
+	for _, flag := range c.Log.Read(state.State.ClusterFlags) {
 		if !flag.Restoring || flag.Worker.Node != c.Worker.Node || flag.Worker == c.Worker {
 			continue
 		}
 		err := c.Log.Execute(ctx, state.HaltRestore{
-			Attempt: events.Attempt{Cluster: flag.Cluster, ID: flag.Attempt},
-			Error:   &events.Error{Code: events.CodeInterrupted, Message: "the coordinator stopped during the restore"},
+			Cluster: flag.Cluster, ID: flag.Attempt,
+			Error: &events.Error{Code: events.CodeInterrupted, Message: "the coordinator stopped during the restore"},
 		})
 		if err != nil {
 			return err
@@ -118,7 +117,7 @@ func (c *Coordinator) flag(ctx context.Context, cluster *cluster) (state.Cluster
 }
 
 func (c *Coordinator) knownFlag(name string) state.ClusterFlag {
-	return bus.Read(c.Log, func(s state.State) state.ClusterFlag { return s.ClusterFlag(name) })
+	return c.Log.Read(func(s state.State) state.ClusterFlag { return s.ClusterFlag(name) })
 }
 
 func (c *Coordinator) spools() string { return filepath.Join(c.Dir, "spool") }

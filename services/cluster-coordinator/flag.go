@@ -16,7 +16,7 @@ const haltLimit = 10 * time.Second
 // underFlag raises the flag for the length of work, and leaves it up if that fails.
 func (c *Coordinator) underFlag(ctx context.Context, cluster *cluster, fingerprint string, work func(events.Attempt) error) error {
 	attempt := events.Attempt{Cluster: cluster.name, ID: events.NewTaskID()}
-	raise := state.RaiseFlag{FlagRaised: events.FlagRaised{Attempt: attempt, Worker: c.Worker, Backup: fingerprint}}
+	raise := state.RaiseFlag{Attempt: attempt, Worker: c.Worker, Backup: fingerprint}
 	if holder := c.knownFlag(cluster.name); holder.Restoring && c.Dead(holder.Worker) {
 		raise.Dead = holder.Worker
 	}

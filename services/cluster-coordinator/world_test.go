@@ -21,7 +21,6 @@ import (
 
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/config"
-	"github.com/synvault/synvault/internal/driver"
 	"github.com/synvault/synvault/internal/partition"
 	pt "github.com/synvault/synvault/internal/partition/partitiontest"
 	"github.com/synvault/synvault/internal/state"
@@ -87,8 +86,8 @@ func (w *world) restart(node string) {
 	w.lives++
 	c, err := Start(life, Options{
 		Clusters: map[string]config.Cluster{"orders": w.section}, Dir: filepath.Join(w.dir, node),
-		Process: driver.Process{Log: w.log, Worker: events.Worker{Host: events.Host(node), Node: node, Born: w.lives}, Logger: slog.New(slog.DiscardHandler)},
-		Dead:    func(events.Worker) bool { return locked(w, func() bool { return w.dead }) },
+		Log: w.log, Worker: events.Worker{Host: events.Host(node), Node: node, Born: w.lives}, Logger: slog.New(slog.DiscardHandler),
+		Dead: func(events.Worker) bool { return locked(w, func() bool { return w.dead }) },
 	})
 	require.NoError(w.t, err)
 	c.quiet = 0
@@ -158,7 +157,7 @@ func at(partition int, act func() error) func(int) error {
 }
 
 func (w *world) flag() state.ClusterFlag {
-	return bus.Read(w.log, func(s state.State) state.ClusterFlag { return s.ClusterFlag("orders") })
+	return w.log.Read(func(s state.State) state.ClusterFlag { return s.ClusterFlag("orders") })
 }
 
 // hooks returns the hooks that have run since the last call.

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/state"
@@ -93,7 +92,7 @@ func (m *Mover) completeStream(ctx context.Context, repo opened, task state.Task
 			File:  repository.PieceFile(upload.File, i),
 			Bytes: min(upload.PieceBytes, upload.Bytes-int64(i)*upload.PieceBytes),
 		}
-		object, err := persist(ctx, repo, func() (objectstore.Object, error) {
+		object, err := repo.persist(ctx, func() (objectstore.Object, error) {
 			return repo.Store.Complete(ctx, pieceUpload(task, upload, i), piece.Bytes)
 		})
 		if err != nil {
@@ -113,8 +112,8 @@ func pieceUpload(task state.Task, upload state.Upload, piece int) objectstore.Up
 }
 
 func (m *Mover) commit(ctx context.Context, repo opened, task state.Task) error {
-	manifest := bus.Read(m.Log, func(s state.State) events.Manifest { return s.Manifest(task.ID) })
-	replica, err := persist(ctx, repo, func() (events.Replica, error) {
+	manifest := m.Log.Read(func(s state.State) events.Manifest { return s.Manifest(task.ID) })
+	replica, err := repo.persist(ctx, func() (events.Replica, error) {
 		if err := checkIdentity(ctx, repo); err != nil {
 			return events.Replica{}, err
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -50,7 +49,7 @@ func (m *Mover) noteFault(ctx context.Context, repo opened, err error) error {
 // digestIn returns a look-up of the digests that the catalog has for manifests.
 func (m *Mover) digestIn(repo opened) func(events.TaskID) string {
 	return func(id events.TaskID) string {
-		return bus.Read(m.Log, func(s state.State) string {
+		return m.Log.Read(func(s state.State) string {
 			point, _ := s.Point(id) // a point that is not listed has no digest to match
 			replica, _ := point.Replica(repo.settings.ID)
 			return replica.ManifestSHA256

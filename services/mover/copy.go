@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/codec"
 	"github.com/synvault/synvault/internal/driver"
 	"github.com/synvault/synvault/internal/objectstore"
@@ -24,7 +23,7 @@ func (m *Mover) copy(ctx context.Context, to opened, request events.CopyRequeste
 		return events.Result{}, err
 	}
 	defer from.release()
-	job, err := bus.Query(m.Log, func(s state.State) (state.Job, error) { return s.Job(request.JobID) })
+	job, err := m.Log.Query(func(s state.State) (state.Job, error) { return s.Job(request.JobID) })
 	if err == nil {
 		err = to.Claim(ctx, job.Installation, job.Job)
 	}
@@ -49,7 +48,7 @@ type copying struct {
 
 // point makes sure that a point has been read back from the target, and lists it there.
 func (c copying) point(ctx context.Context, id events.TaskID) error {
-	point, err := bus.Query(c.Log, func(s state.State) (state.Point, error) { return s.Point(id) })
+	point, err := c.Log.Query(func(s state.State) (state.Point, error) { return s.Point(id) })
 	if err != nil {
 		return err
 	}

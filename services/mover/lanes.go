@@ -16,7 +16,7 @@ func (m *Mover) serveSegments(ctx context.Context) error {
 	serving := map[bus.Queue]context.CancelFunc{}
 	for {
 		changed := m.Log.Changed()
-		wanted := bus.Read(m.Log, m.queues)
+		wanted := m.Log.Read(m.queues)
 		for queue := range wanted {
 			if serving[queue] == nil {
 				serving[queue] = m.openLanes(ctx, queue)

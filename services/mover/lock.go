@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/stall"
@@ -39,7 +38,7 @@ func (m *Mover) extendLock(ctx context.Context, repo opened, job events.JobID, p
 	locked := state.LockChain{JobID: job, RepositoryID: repo.settings.ID, Until: until}
 	var requests errgroup.Group
 	requests.SetLimit(smallRequests)
-	for _, point := range bus.Read(m.Log, func(s state.State) []state.Point { return s.ChainOf(parent) }) {
+	for _, point := range m.Log.Read(func(s state.State) []state.Point { return s.ChainOf(parent) }) {
 		locked.Points = append(locked.Points, point.ID)
 		requests.Go(func() error {
 			manifest, err := repo.ReadManifest(ctx, job, point.ID, m.digestIn(repo)(point.ID))

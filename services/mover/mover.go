@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/driver"
 	"github.com/synvault/synvault/internal/seal"
 	"github.com/synvault/synvault/internal/stall"
@@ -118,7 +117,7 @@ func (m *Mover) tidy(ctx context.Context, run state.Task) error {
 
 // followUp asks for the copies and prunes that a job's new points call for.
 func (m *Mover) followUp(ctx context.Context, task state.Task) error {
-	job, err := bus.Query(m.Log, func(s state.State) (state.Job, error) { return s.Job(task.JobID) })
+	job, err := m.Log.Query(func(s state.State) (state.Job, error) { return s.Job(task.JobID) })
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/location"
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/repository"
@@ -30,7 +29,7 @@ func (m *Mover) openPlace(ctx context.Context, settings events.Repository, creat
 
 // openPlace fills in what only a mover knows of a request, and opens it.
 func (s *stores) openPlace(ctx context.Context, request location.Request) (place, error) {
-	request.Installation, request.MountRoot = bus.Read(s.Log, state.State.Installation).ID, s.mountRoot
+	request.Installation, request.MountRoot = s.Log.Read(state.State.Installation).ID, s.mountRoot
 	if sealed := request.Repository.SealedSecret; len(sealed) > 0 {
 		secret, err := s.key.Open(sealed)
 		if err != nil || json.Unmarshal(secret, &request.Credentials) != nil {
@@ -55,5 +54,5 @@ func (s *stores) openPlace(ctx context.Context, request location.Request) (place
 func (p place) repository(settings events.Repository, release func()) opened {
 	// A point may be under a lock that the present settings would not give it.
 	settings.Locked = p.locking.Enabled
-	return opened{Repository: repository.Repository{Store: p.Store}, settings: settings, release: release}
+	return opened{Store: p.Store, settings: settings, release: release}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/retention"
@@ -67,12 +66,12 @@ func (m *Mover) planPrune(ctx context.Context, repo opened, request events.Prune
 		return result, err
 	}
 	plan := func(s state.State) ([]events.Verdict, error) { return s.PlanPrune(request, held, time.Now()) }
-	verdicts, err := bus.Query(m.Log, plan)
+	verdicts, err := m.Log.Query(plan)
 	if err == nil {
 		err = m.noteLocks(ctx, repo, request.JobID, state.Doomed(verdicts))
 	}
 	if err == nil {
-		result.Verdicts, err = bus.Query(m.Log, plan)
+		result.Verdicts, err = m.Log.Query(plan)
 	}
 	if locked := retention.HeldByLock(result.Verdicts); locked > 0 {
 		result.Warnings = []string{fmt.Sprintf("Object Lock keeps %s in repository %s past the policy",
@@ -104,7 +103,7 @@ func (m *Mover) checkOwner(ctx context.Context, repo opened, job events.JobID) e
 	switch {
 	case errors.Is(err, objectstore.ErrNotFound):
 		return events.Errorf(events.CodeReadOnly, "the job's job.json is missing, so its owner is unknown; the next run writes it again")
-	case err == nil && found.Installation != bus.Read(m.Log, state.State.Installation).ID:
+	case err == nil && found.Installation != m.Log.Read(state.State.Installation).ID:
 		return events.Errorf(events.CodeReadOnly, "another installation has taken over job %s in this repository", found.Name)
 	}
 	return repo.lasting(err)
@@ -113,7 +112,7 @@ func (m *Mover) checkOwner(ctx context.Context, repo opened, job events.JobID) e
 // heldPoints returns the points whose manifests are in the repository, having
 // recorded what is wrong with any that the catalog lists.
 func (m *Mover) heldPoints(ctx context.Context, repo opened, job events.JobID) ([]events.Point, error) {
-	listed := bus.Read(m.Log, func(s state.State) []events.Point { return s.ListedPoints(job, repo.settings.ID) })
+	listed := m.Log.Read(func(s state.State) []events.Point { return s.ListedPoints(job, repo.settings.ID) })
 	contents, err := repo.List(ctx, job)
 	if err != nil {
 		return nil, repo.lasting(err)

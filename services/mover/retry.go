@@ -27,7 +27,7 @@ func (r opened) lasting(err error) error {
 
 // persist repeats a step through an outage of the store, until the task's
 // no-progress deadline.
-func persist[T any](ctx context.Context, repo opened, step func() (T, error)) (T, error) {
+func (repo opened) persist[T any](ctx context.Context, step func() (T, error)) (T, error) {
 	return stall.Persist(ctx, func() (T, error) {
 		value, err := step()
 		return value, repo.lasting(err)

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/internal/state"
@@ -69,7 +68,7 @@ func (m *Mover) adopt(ctx context.Context, repo opened, job events.JobID, runs [
 	if err != nil || len(found) == 0 {
 		return warnings, repo.lasting(err)
 	}
-	if _, err := bus.Query(m.Log, func(s state.State) (state.Job, error) { return s.Job(job) }); err != nil {
+	if _, err := m.Log.Query(func(s state.State) (state.Job, error) { return s.Job(job) }); err != nil {
 		file, problem := repo.ReadJob(ctx, job)
 		if repository.Unusable(problem) {
 			// The points restore without it.
@@ -128,9 +127,9 @@ func (m *Mover) takeOver(ctx context.Context, repo opened) (events.Result, error
 	if err != nil {
 		return result, err
 	}
-	self := bus.Read(m.Log, state.State.Installation).ID
-	for _, job := range bus.Read(m.Log, state.State.Jobs) {
-		if len(bus.Read(m.Log, func(s state.State) []events.Point { return s.ListedPoints(job.ID, repo.settings.ID) })) == 0 {
+	self := m.Log.Read(state.State.Installation).ID
+	for _, job := range m.Log.Read(state.State.Jobs) {
+		if len(m.Log.Read(func(s state.State) []events.Point { return s.ListedPoints(job.ID, repo.settings.ID) })) == 0 {
 			continue
 		}
 		if err := repo.WriteJob(ctx, self, job.Job); err != nil {

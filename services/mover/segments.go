@@ -52,11 +52,11 @@ func (m *Mover) taskOf(ctx context.Context, queue bus.Queue, segment bus.Segment
 		settings = known.Repository
 		return task.State == events.Running && task.OnHost.Host == segment.Host && bus.QueueOf(task) == queue
 	}
-	if bus.Read(m.Log, valid) {
+	if m.Log.Read(valid) {
 		return task, settings, nil
 	}
 	// The host may have seen more of the log than this mover has.
-	if err = m.Log.CatchUp(ctx); err == nil && !bus.Read(m.Log, valid) {
+	if err = m.Log.CatchUp(ctx); err == nil && !m.Log.Read(valid) {
 		err = events.Errorf(events.CodeInvalidTransition, "host %s has no such transfer under way", segment.Host)
 	}
 	return task, settings, err
@@ -92,7 +92,7 @@ func (m *Mover) openUpload(ctx context.Context, repo opened, task state.Task, se
 		}
 		return upload, nil
 	}
-	upload, err := bus.Query(m.Log, current)
+	upload, err := m.Log.Query(current)
 	if err != nil || upload.Sent() || upload.IDs[segment.Piece] != "" {
 		return upload, err
 	}
@@ -136,7 +136,7 @@ func (m *Mover) tidyIfLate(ctx context.Context, repo opened, task state.Task) er
 			return err
 		}
 	}
-	task, err := bus.Query(m.Log, func(s state.State) (state.Task, error) { return s.Task(task.ID) })
+	task, err := m.Log.Query(func(s state.State) (state.Task, error) { return s.Task(task.ID) })
 	switch {
 	case err != nil || task.State.Active() || task.Run.Sealed:
 		return err

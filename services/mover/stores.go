@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/driver"
 	"github.com/synvault/synvault/internal/location"
 	"github.com/synvault/synvault/internal/objectstore"
@@ -33,7 +32,7 @@ type opened struct {
 // open opens a repository and checks that it is the one that was added, since an
 // unmounted disk looks much like an empty repository.
 func (m *Mover) open(ctx context.Context, id events.RepositoryID) (opened, error) {
-	known, err := bus.Query(m.Log, func(s state.State) (state.Repository, error) { return s.Repository(id) })
+	known, err := m.Log.Query(func(s state.State) (state.Repository, error) { return s.Repository(id) })
 	if err != nil {
 		return opened{}, err
 	}

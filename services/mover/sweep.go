@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
 
 func (m *Mover) leftovers(repository events.RepositoryID, job events.JobID) []state.Leftover {
-	return bus.Read(m.Log, func(s state.State) []state.Leftover { return s.Leftovers(repository, job) })
+	return m.Log.Read(func(s state.State) []state.Leftover { return s.Leftovers(repository, job) })
 }
 
 func (m *Mover) sweepIfNeeded(ctx context.Context, id events.RepositoryID, job events.JobID) error {

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/driver"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/state"
@@ -24,7 +23,7 @@ const maxHashers = 4
 
 // verify reads points back. It goes on past damage, to find all of it.
 func (m *Mover) verify(ctx context.Context, repo opened, request events.VerifyRequested) (events.Result, error) {
-	points := bus.Read(m.Log, func(s state.State) []state.Point { return s.ToVerify(request) })
+	points := m.Log.Read(func(s state.State) []state.Point { return s.ToVerify(request) })
 	var total int64
 	for _, point := range points {
 		replica, _ := point.Replica(repo.settings.ID)
@@ -126,7 +125,7 @@ func (m *Mover) verifyParent(ctx context.Context, repo opened, manifest reposito
 		return manifest.CheckBases(parent)
 	}
 	// A parent that the catalog lists answers for its own faults.
-	_, unlisted := bus.Query(m.Log, func(s state.State) (state.Point, error) { return s.Point(manifest.ChainParent) })
+	_, unlisted := m.Log.Query(func(s state.State) (state.Point, error) { return s.Point(manifest.ChainParent) })
 	if _, isFault := errors.AsType[*repository.Fault](err); isFault && unlisted == nil {
 		return nil
 	}

@@ -66,7 +66,7 @@ func repeat[Decision any](ctx context.Context, log *bus.Log, decide func(state.S
 	// A state that is behind the log would show slots as missed that were not.
 	for ctx.Err() == nil && log.CatchUp(ctx) == nil {
 		start := time.Now()
-		decision := bus.Read(log, func(s state.State) Decision { return decide(s, start) })
+		decision := log.Read(func(s state.State) Decision { return decide(s, start) })
 		rest := min(max(restPerWork*time.Since(start), shortestRest), longestRest)
 		act(decision)
 		select {

@@ -61,7 +61,7 @@ func Write(ctx context.Context, dir string) (sha256 string, err error) {
 		return "", err
 	}
 	const zvol = "tank/web/web"
-	disk := events.Disk{Target: "vda", Images: []events.Image{{DatasetPath: events.DatasetPath{Dataset: zvol}, Format: "raw"}}}
+	disk := events.Disk{Target: "vda", Images: []events.Image{{Dataset: zvol, Format: "raw"}}}
 	repository, err := New(ctx, directory.New(dir), events.Encoding{}, &events.VM{Name: Job, Slug: Job, Disks: []events.Disk{disk}})
 	if err != nil {
 		return "", err

@@ -24,7 +24,7 @@ func (s *Store) Open(ctx context.Context, ref objectstore.Ref, offset, length in
 		_, err := s.Stat(ctx, ref)
 		return http.NoBody, err
 	}
-	return resolve(ctx, s, ref, func(ctx context.Context, ref objectstore.Ref) (io.ReadCloser, error) {
+	return s.resolve(ctx, ref, func(ctx context.Context, ref objectstore.Ref) (io.ReadCloser, error) {
 		path, err := s.path(ref.Key)
 		if err != nil {
 			return nil, err

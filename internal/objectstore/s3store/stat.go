@@ -29,11 +29,11 @@ func (s *Store) Stat(ctx context.Context, ref objectstore.Ref) (objectstore.Obje
 }
 
 func (s *Store) stat(ctx context.Context, ref objectstore.Ref) (details, error) {
-	return resolve(ctx, s, ref, s.statExactly)
+	return s.resolve(ctx, ref, s.statExactly)
 }
 
 // resolve calls read with the version that ref means.
-func resolve[T any](ctx context.Context, s *Store, ref objectstore.Ref, read func(context.Context, objectstore.Ref) (T, error)) (T, error) {
+func (s *Store) resolve[T any](ctx context.Context, ref objectstore.Ref, read func(context.Context, objectstore.Ref) (T, error)) (T, error) {
 	if ref.Version == objectstore.Oldest {
 		var err error
 		if ref.Version, err = s.oldestVersion(ctx, ref.Key); err != nil {
@@ -100,15 +100,13 @@ func (s *Store) statExactly(ctx context.Context, ref objectstore.Ref) (details, 
 		}
 	}
 	return details{
-		Object: objectstore.Object{
-			Key:         ref.Key,
-			Size:        aws.ToInt64(head.ContentLength),
-			Version:     realVersion(head.VersionId),
-			LockedUntil: aws.ToTime(head.ObjectLockRetainUntilDate).UTC(),
-		},
-		lockMode: head.ObjectLockMode,
-		onHold:   head.ObjectLockLegalHoldStatus == types.ObjectLockLegalHoldStatusOn,
-		writer:   head.Metadata[writerField],
+		Key:         ref.Key,
+		Size:        aws.ToInt64(head.ContentLength),
+		Version:     realVersion(head.VersionId),
+		LockedUntil: aws.ToTime(head.ObjectLockRetainUntilDate).UTC(),
+		lockMode:    head.ObjectLockMode,
+		onHold:      head.ObjectLockLegalHoldStatus == types.ObjectLockLegalHoldStatusOn,
+		writer:      head.Metadata[writerField],
 	}, nil
 }
 

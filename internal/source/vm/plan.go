@@ -88,7 +88,7 @@ func (c contents) only(name string) (contents, error) {
 	if i < 0 {
 		return contents{}, events.Errorf(events.CodeInvalid, "the point has no disk %q; it has %s", name, strings.Join(targets, ", "))
 	}
-	one := contents{VM: events.VM{Name: c.Name, Disks: c.Disks[i : i+1]}, streams: make(map[string]int)}
+	one := contents{Name: c.Name, Disks: c.Disks[i : i+1], streams: make(map[string]int)}
 	for _, image := range c.Disks[i].Images {
 		one.streams[image.Dataset] = c.streams[image.Dataset]
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 func diskOn(target, dataset, path string) events.Disk {
-	return events.Disk{Target: target, Images: []events.Image{{DatasetPath: events.DatasetPath{Dataset: dataset, Path: path}, Format: "raw"}}}
+	return events.Disk{Target: target, Images: []events.Image{{Dataset: dataset, Path: path, Format: "raw"}}}
 }
 
 func TestDatasetsOfTakesAParentOnlyIfItIsTheVMsOwn(t *testing.T) {
@@ -152,7 +152,7 @@ func TestARestoredFileIsNeverALinkOrASpecialFile(t *testing.T) {
 		require.NoError(t, os.Symlink(filepath.Join(original, name), filepath.Join(restored, name)))
 	}
 	require.NoError(t, syscall.Mkfifo(filepath.Join(restored, "special"), 0o600))
-	for _, file := range strings.Fields("a.img missing.img folder/a.img folder/missing.img special") {
+	for file := range strings.FieldsSeq("a.img missing.img folder/a.img folder/missing.img special") {
 		_, err := fileIn(restored, file)
 		assert.Equal(t, events.CodeDamaged, events.CodeOf(err), file)
 	}

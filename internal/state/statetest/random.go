@@ -44,9 +44,9 @@ func (w *World) Wander(t *rapid.T) {
 	case 9:
 		try(state.ObserveRepository{RepositoryID: Main, Problem: rapid.SampledFrom([]string{"", "unplugged"}).Draw(t, "problem")})
 	case 10:
-		request := events.PruneRequested{Request: events.Request{ID: id, JobID: job.ID, RepositoryID: Main}}
+		request := events.PruneRequested{ID: id, JobID: job.ID, RepositoryID: Main}
 		if verdicts, _ := w.PlanPrune(request, w.ListedPoints(job.ID, Main), w.Now); try(state.RequestPrune(request)) {
-			w.Complete(id, events.PrunePlanned{Task: events.Task{ID: id, Noun: events.TaskPrune}, Points: state.Doomed(verdicts)})
+			w.Complete(id, events.PrunePlanned{ID: id, Noun: events.TaskPrune, Points: state.Doomed(verdicts)})
 		}
 	case 11:
 		try(state.FoldHistory{Before: w.Now.Add(-time.Hour)})

@@ -24,28 +24,28 @@ type Agent struct {
 
 // Ping fails unless the agent answers.
 func (a Agent) Ping(ctx context.Context) error {
-	_, err := ask[struct{}](ctx, a, "guest-ping")
+	_, err := a.ask[struct{}](ctx, "guest-ping")
 	return err
 }
 
 // Frozen reports whether the guest's filesystems are frozen.
 func (a Agent) Frozen(ctx context.Context) (bool, error) {
-	status, err := ask[string](ctx, a, "guest-fsfreeze-status")
+	status, err := a.ask[string](ctx, "guest-fsfreeze-status")
 	return status != "thawed", err
 }
 
 // Freeze flushes and freezes the guest's filesystems, and counts them. After
 // an error the guest may still freeze.
 func (a Agent) Freeze(ctx context.Context) (int, error) {
-	return ask[int](ctx, a, "guest-fsfreeze-freeze")
+	return a.ask[int](ctx, "guest-fsfreeze-freeze")
 }
 
 // Thaw thaws the guest's filesystems, and counts those that were frozen.
 func (a Agent) Thaw(ctx context.Context) (int, error) {
-	return ask[int](ctx, a, "guest-fsfreeze-thaw")
+	return a.ask[int](ctx, "guest-fsfreeze-thaw")
 }
 
-func ask[T any](ctx context.Context, a Agent, command string) (T, error) {
+func (a Agent) ask[T any](ctx context.Context, command string) (T, error) {
 	var reply struct {
 		Return T `json:"return"`
 	}
