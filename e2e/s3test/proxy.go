@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
+	"strings"
 	"sync/atomic"
 	"testing"
 )
@@ -93,6 +94,25 @@ func Refuse(status int, code string) Fault {
 		_, _ = io.Copy(io.Discard, r.Body)
 		w.WriteHeader(status)
 		_, _ = fmt.Fprintf(w, "<Error><Code>%s</Code><Message>refused by the test</Message></Error>", code)
+	}
+}
+
+// HideLocks is a server that enforces an object's retention without showing it.
+func HideLocks(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	switch {
+	case r.Method == http.MethodGet && r.URL.Query().Has("retention"):
+		Refuse(http.StatusNotFound, "NoSuchObjectLockConfiguration")(w, r, server)
+	case r.Method == http.MethodHead:
+		answer := httptest.NewRecorder()
+		server.ServeHTTP(answer, r)
+		for name, values := range answer.Header() {
+			if !strings.HasPrefix(name, "X-Amz-Object-Lock-") {
+				w.Header()[name] = values
+			}
+		}
+		w.WriteHeader(answer.Code)
+	default:
+		server.ServeHTTP(w, r)
 	}
 }
 

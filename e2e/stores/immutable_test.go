@@ -66,7 +66,19 @@ func TestLockedPointsOutliveStolenKeys(t *testing.T) {
 
 func TestBucketsOwnRetentionStopsNoBackup(t *testing.T) {
 	t.Parallel()
-	server := startStrict(t)
+	t.Run("shown on the objects", func(t *testing.T) {
+		t.Parallel()
+		outlastOwnRetention(t, startStrict(t), "Object Lock keeps 1 point")
+	})
+	t.Run("hidden", func(t *testing.T) {
+		t.Parallel()
+		server := s3test.Start(t)
+		server.Inject(s3test.HideLocks)
+		outlastOwnRetention(t, server, "under Object Lock")
+	})
+}
+
+func outlastOwnRetention(t *testing.T, server *s3test.Server, pruneWarning string) {
 	bucket := server.LockedBucket(t, 30)
 	h := newHost(t).withJob(server.Location(bucket))
 	tested := h.Host.JSON[app.Repository]("repo", "test", "main")
@@ -74,8 +86,7 @@ func TestBucketsOwnRetentionStopsNoBackup(t *testing.T) {
 	assert.Contains(t, strings.Join(tested.Warnings, ""), "keeps the test objects")
 	h.backUp(100)
 	h.backUp(100)
-	// This server applies its default without showing it on the objects.
-	assert.Contains(t, h.Try("prune", "db").Stderr, "under Object Lock")
+	assert.Contains(t, h.Try("prune", "db").Stderr, pruneWarning)
 	h.backUp(100)
 
 	server.Hide(t, bucket, h.Points()[len(h.Points())-1].ManifestPath)

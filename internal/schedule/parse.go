@@ -87,26 +87,24 @@ func segmentsOf(expr string) ([]string, error) {
 	case len(words) != len(fields):
 		return nil, fmt.Errorf("it needs five fields (minute, hour, day of month, month, day of week) and has %d", len(words))
 	}
-	segments, err := gronx.Segments(strings.Join(words, " "))
-	if err != nil {
-		return nil, err
-	}
 	for i, f := range fields {
-		position := minuteSegment + i
-		numeric := strings.Split(segments[position], ",")
-		for j, written := range strings.Split(words[i], ",") {
-			if !f.item.MatchString(written) || !everMatches(numeric[j], position) {
-				return nil, fmt.Errorf("%q is not a valid %s: use %s, *, an ascending range or a step", written, f.name, f.values)
+		for item := range strings.SplitSeq(words[i], ",") {
+			if !f.item.MatchString(item) || !everMatches(item, i) {
+				return nil, fmt.Errorf("%q is not a valid %s: use %s, *, an ascending range or a step", item, f.name, f.values)
 			}
 		}
 	}
-	return segments, nil
+	return gronx.Segments(strings.Join(words, " "))
 }
 
-// everMatches tries an item on every minute, every hour and every day of a year.
-func everMatches(item string, position int) bool {
-	for i := range 366 {
-		if matches(item, position, time.Date(leapYear.Year(), time.January, 1+i, i%24, i%60, 0, 0, time.UTC)) {
+// everMatches tries one item of a field on every minute, every hour and every
+// day of a year.
+func everMatches(item string, field int) bool {
+	alone, position := slices.Repeat([]string{"*"}, len(fields)), minuteSegment+field
+	alone[field] = item
+	segments, err := gronx.Segments(strings.Join(alone, " "))
+	for i := 0; err == nil && i < 366; i++ {
+		if matches(segments[position], position, time.Date(leapYear.Year(), time.January, 1+i, i%24, i%60, 0, 0, time.UTC)) {
 			return true
 		}
 	}

@@ -27,9 +27,9 @@ func (r opened) lasting(err error) error {
 
 // persist repeats a step through an outage of the store, until the task's
 // no-progress deadline.
-func (repo opened) persist[T any](ctx context.Context, step func() (T, error)) (T, error) {
+func (r opened) persist[T any](ctx context.Context, step func() (T, error)) (T, error) {
 	return stall.Persist(ctx, func() (T, error) {
 		value, err := step()
-		return value, repo.lasting(err)
+		return value, r.lasting(err)
 	})
 }
