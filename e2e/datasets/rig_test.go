@@ -50,7 +50,7 @@ func (r *rig) backupArgs(dataset string) []string {
 
 func (r *rig) task(args ...string) app.Task {
 	r.T.Helper()
-	return r.Host.JSON[app.Task](args...)
+	return r.JSON[app.Task](args...)
 }
 
 // held returns what [holds] gives if a point is the only anchor.

@@ -76,7 +76,7 @@ func (f *fleet) addHost(admin *member, name string) *member {
 	admin.Run("host", "add", name, "--output", name+".toml")
 	issued, err := config.Load(admin.Path(name + ".toml"))
 	require.NoError(f.t, err)
-	accounts := admin.Host.JSON[app.Accounts]("host", "accounts").Config
+	accounts := admin.JSON[app.Accounts]("host", "accounts").Config
 	// A server connects a new account's imports only at the second reload.
 	for range 2 {
 		f.nats.Reload(fmt.Sprintf("SYNVAULT_BUS_PASSWORD: %q\n%s", natstest.Password, accounts))

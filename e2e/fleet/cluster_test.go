@@ -21,7 +21,7 @@ func TestAnEmbeddedLogMovesToAnOutsideServer(t *testing.T) {
 	harness.Need(t, "nats")
 	c := newCentral(t)
 	c.Source("data", "echo data")
-	before := c.Host.JSON[app.Task]("backup", "cmd:data", "--to", "repo")
+	before := c.JSON[app.Task]("backup", "cmd:data", "--to", "repo")
 	outside := natstest.Start(t, 1, bus.Accounts("synvault", strconv.Quote(password), nil))
 
 	old := c.Serve("--services", "catalog")
@@ -34,7 +34,7 @@ func TestAnEmbeddedLogMovesToAnOutsideServer(t *testing.T) {
 	require.NoError(t, os.WriteFile(c.ConfigFile(), fmt.Appendf(nil, "host = 'central'\n[bus]\nurl = %q\npassword = %q\n", outside.URL(), password), 0o600))
 	c.Source("data", "echo data")
 	assert.Contains(t, c.Serve().Stderr(), "cannot confirm that NATS has sync_interval: always")
-	assert.Equal(t, before.JobID, c.Host.JSON[app.Task]("job", "run", "data").JobID)
+	assert.Equal(t, before.JobID, c.JSON[app.Task]("job", "run", "data").JobID)
 	assert.Len(t, c.Points(), 2)
 }
 

@@ -53,7 +53,7 @@ func TestTheExampleSubscriberMissesNothingWhileItIsAway(t *testing.T) {
 	args := append(strings.Fields(c.Run("events", "login", "audit")), "audit")
 
 	for range 2 {
-		point := string(c.Host.JSON[app.Task]("backup", "cmd:appdb", "--to", "repo").ID)
+		point := string(c.JSON[app.Task]("backup", "cmd:appdb", "--to", "repo").ID)
 		subscriber := c.StartProgram(c.Path("subscriber"), args...)
 		_, js := c.trusted()
 		harness.Wait(t, "every event to be acknowledged", func() bool {
@@ -78,7 +78,7 @@ func TestAGibibyteOfBackupPutsLittleOnTheBus(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, conn.Flush())
 
-	require.EqualValues(t, 1<<30, c.Host.JSON[app.Task]("job", "run", "big").BytesTransferred)
+	require.EqualValues(t, 1<<30, c.JSON[app.Task]("job", "run", "big").BytesTransferred)
 	require.NoError(t, conn.Flush())
 	count, _, err := everything.Pending()
 	require.NoError(t, err)

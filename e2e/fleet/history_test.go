@@ -43,7 +43,7 @@ func TestOldHistoryIsFoldedAwayAndNothingLiveIsLost(t *testing.T) {
 
 	// The host can no longer read that its job was created.
 	join(c.Host, kvm2)
-	assert.Empty(t, c.Host.JSON[app.Task]("job", "run", "data").Warnings)
+	assert.Empty(t, c.JSON[app.Task]("job", "run", "data").Warnings)
 	assert.Len(t, c.Points(), 4)
 	c.Run("verify")
 }
@@ -53,7 +53,7 @@ func TestAnEventOfANewerVersionIsParkedAndKept(t *testing.T) {
 	c := newCentral(t, "[limits]\nhistory = '1s'")
 	c.Source("data", "echo data")
 	server := c.Serve()
-	job := c.Host.JSON[app.Task]("backup", "cmd:data", "--to", "repo").JobID
+	job := c.JSON[app.Task]("backup", "cmd:data", "--to", "repo").JobID
 	_, js := c.trusted()
 	ack, err := js.Publish(t.Context(), "job.updated.central."+string(job),
 		[]byte(`{"specversion":"1.0","id":"newer","type":"synvault.job.updated.v2","data":{}}`), jetstream.WithMsgID("newer"))

@@ -19,7 +19,7 @@ func TestOneMachineGrowsIntoSeveralOverTLS(t *testing.T) {
 	t.Parallel()
 	c := central{Host: harness.New(t, `host = "central"`)}
 	c.Source("old", "echo before")
-	before := c.Host.JSON[app.Task]("backup", "cmd:old", "--to", "repo")
+	before := c.JSON[app.Task]("backup", "cmd:old", "--to", "repo")
 	assert.Contains(t, c.Fail("host", "add", "kvm2"), "bus.listen")
 	assert.NoFileExists(t, c.Path("kvm2.toml"))
 
@@ -30,10 +30,10 @@ func TestOneMachineGrowsIntoSeveralOverTLS(t *testing.T) {
 	kvm2.Source("new", "echo after")
 	join(c.Host, kvm2)
 
-	assert.Equal(t, before.JobID, c.Host.JSON[app.Task]("job", "run", "old").JobID)
+	assert.Equal(t, before.JobID, c.JSON[app.Task]("job", "run", "old").JobID)
 	assert.Equal(t, "before\n", c.Run("restore", before.ID.Short(), "--output", "-"))
-	assert.EqualValues(t, "kvm2", c.Host.JSON[app.Task]("backup", "cmd:new@kvm2", "--to", "repo").Host)
-	assert.EqualValues(t, "kvm2", c.Host.JSON[app.Task]("drill", "new").Host)
+	assert.EqualValues(t, "kvm2", c.JSON[app.Task]("backup", "cmd:new@kvm2", "--to", "repo").Host)
+	assert.EqualValues(t, "kvm2", c.JSON[app.Task]("drill", "new").Host)
 
 	assert.Contains(t, kvm2.Fail("points"), "--server")
 	require.True(t, strings.HasPrefix(server.URL, "https://"))
@@ -58,7 +58,7 @@ func TestDrainWaitsAndRevokeShutsOut(t *testing.T) {
 	gate, err := os.OpenFile(kvm2.Path("gate"), os.O_WRONLY, 0)
 	require.NoError(t, err)
 	drain := c.Start("host", "drain", "kvm2")
-	harness.Wait(t, "the drain", func() bool { return c.Host.JSON[[]app.Host]("host", "list")[1].Status == "drained" })
+	harness.Wait(t, "the drain", func() bool { return c.JSON[[]app.Host]("host", "list")[1].Status == "drained" })
 	assert.False(t, drain.Exited())
 	require.NoError(t, gate.Close())
 	assert.Zero(t, drain.Wait().Status)
@@ -66,7 +66,7 @@ func TestDrainWaitsAndRevokeShutsOut(t *testing.T) {
 	assert.Contains(t, c.Fail("job", "run", "gated"), "drained")
 
 	c.Run("host", "drain", "kvm2", "--undo")
-	assert.Equal(t, events.Completed, c.Host.JSON[app.Task]("drill", "gated").State)
+	assert.Equal(t, events.Completed, c.JSON[app.Task]("drill", "gated").State)
 
 	c.Run("host", "revoke", "kvm2")
 	harness.Wait(t, "the login to fail", func() bool {

@@ -37,8 +37,8 @@ func TestThePolicyInTheManualKeepsAHostToItsOwnStaging(t *testing.T) {
 	kvm2 := addHost(c.Host, "kvm2", "--staging-keys")
 	kvm2.Source("data", "echo data")
 	join(c.Host, kvm2)
-	assert.Empty(t, c.Host.JSON[app.Task]("backup", "cmd:data@kvm2", "--to", "repo").Warnings)
-	assert.Empty(t, c.Host.JSON[app.Task]("drill", "data").Warnings)
+	assert.Empty(t, c.JSON[app.Task]("backup", "cmd:data@kvm2", "--to", "repo").Warnings)
+	assert.Empty(t, c.JSON[app.Task]("drill", "data").Warnings)
 
 	other := "kvm3/task/00000001"
 	_, err = store.Client.PutObject(t.Context(), &s3.PutObjectInput{Bucket: &bucket, Key: &other, Body: strings.NewReader("private")})

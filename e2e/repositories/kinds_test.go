@@ -33,7 +33,7 @@ func TestDirectoryWithACopy(t *testing.T) {
 	r.chain("first")
 
 	harness.FlipByte(t, harness.StreamFile(t, first, r.Points()[0], 0))
-	r.assertRestored(r.Host.JSON[app.Task]("restore", "data").Restored.Name)
+	r.assertRestored(r.JSON[app.Task]("restore", "data").Restored.Name)
 }
 
 func TestLockedAndEncryptedBucket(t *testing.T) {
@@ -78,7 +78,7 @@ func TestLocalPool(t *testing.T) {
 	job := r.pool + "-data"
 	r.Run("repo", "takeover", "found")
 	r.Run("job", "edit", job, "--source", "zfs:"+restored)
-	assert.Equal(t, events.Full, r.Host.JSON[app.Task]("job", "run", job).BackupType)
+	assert.Equal(t, events.Full, r.JSON[app.Task]("job", "run", job).BackupType)
 }
 
 func TestPeer(t *testing.T) {

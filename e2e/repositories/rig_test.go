@@ -54,7 +54,7 @@ func (r *rig) backUp(to string, want events.BackupType) app.Task {
 	}
 	r.runs++
 	labtest.Scribble(r.t, file, r.runs<<17, 64<<10)
-	run := r.Host.JSON[app.Task]("backup", "zfs:"+r.source(), "--to", to)
+	run := r.JSON[app.Task]("backup", "zfs:"+r.source(), "--to", to)
 	require.Equal(r.t, want, run.BackupType)
 	return run
 }
@@ -70,8 +70,8 @@ func (r *rig) burnDown() { require.NoError(r.t, os.RemoveAll(r.State())) }
 // recover adds a location to an empty host, and restores everything from it.
 func (r *rig) recover(location string, points int, options ...string) (dataset string) {
 	r.t.Helper()
-	assert.Equal(r.t, points, r.Host.JSON[app.Repository]("repo", "add", "found", location, "--existing").Points)
-	restores := r.Host.JSON[[]app.Task](append([]string{"restore", "--all", "--pool", r.pool}, options...)...)
+	assert.Equal(r.t, points, r.JSON[app.Repository]("repo", "add", "found", location, "--existing").Points)
+	restores := r.JSON[[]app.Task](append([]string{"restore", "--all", "--pool", r.pool}, options...)...)
 	require.Len(r.t, restores, 1)
 	r.assertRestored(restores[0].Restored.Name)
 	return restores[0].Restored.Name

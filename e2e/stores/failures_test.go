@@ -150,7 +150,7 @@ func TestHungRepositoryStallsNoOther(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.Rename(h.Path("identity"), identity))
 	require.NoError(t, fifo.Close())
-	run := h.Host.JSON[app.Task]("job", "run", "stuck")
+	run := h.JSON[app.Task]("job", "run", "stuck")
 	points := h.Points("stuck")
 	require.Len(t, points, 1)
 	assert.Equal(t, run.ID, points[0].ID)

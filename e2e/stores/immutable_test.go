@@ -18,7 +18,7 @@ func TestImmutabilityIsClaimedOnlyWhenItHolds(t *testing.T) {
 	server := s3test.Start(t)
 	for _, bucket := range []string{server.Bucket(t), server.LockedBucket(t, 0)} {
 		h := newHost(t).withJob(server.Location(bucket))
-		tested := h.Host.JSON[app.Repository]("repo", "test", "main")
+		tested := h.JSON[app.Repository]("repo", "test", "main")
 		assert.False(t, tested.Locked)
 		assert.Contains(t, strings.Join(tested.Warnings, ""), "points are not immutable")
 
@@ -56,7 +56,7 @@ func TestLockedPointsOutliveStolenKeys(t *testing.T) {
 	}
 	h.burnDown()
 
-	assert.Equal(t, 30, h.Host.JSON[app.Repository]("repo", "add", "main", location, "--existing").LockDays)
+	assert.Equal(t, 30, h.JSON[app.Repository]("repo", "add", "main", location, "--existing").LockDays)
 	h.requireRestores()
 	for _, point := range h.Points() {
 		require.NotNil(t, point.ImmutableUntil)
@@ -81,7 +81,7 @@ func TestBucketsOwnRetentionStopsNoBackup(t *testing.T) {
 func outlastOwnRetention(t *testing.T, server *s3test.Server, pruneWarning string) {
 	bucket := server.LockedBucket(t, 30)
 	h := newHost(t).withJob(server.Location(bucket))
-	tested := h.Host.JSON[app.Repository]("repo", "test", "main")
+	tested := h.JSON[app.Repository]("repo", "test", "main")
 	assert.True(t, tested.Locked)
 	assert.Contains(t, strings.Join(tested.Warnings, ""), "keeps the test objects")
 	h.backUp(100)

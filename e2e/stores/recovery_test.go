@@ -68,7 +68,7 @@ func TestExistingRefusesAPlaceWithNoRepository(t *testing.T) {
 		assert.Contains(t, h.Fail("repo", "add", "old", h.Path("typo"), "--existing"), "is not there")
 		assert.Empty(t, harness.Files(t, folder))
 		assert.NoDirExists(t, h.Path("typo"))
-		assert.Empty(t, h.Host.JSON[[]app.Repository]("repo", "list"))
+		assert.Empty(t, h.JSON[[]app.Repository]("repo", "list"))
 	})
 }
 
@@ -118,17 +118,17 @@ func TestRecoveryKeepsTheLatestKey(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	h := newHost(t).withJob(folder, "--key-out", "retired")
-	latest := h.Host.JSON[app.Repository]("repo", "edit", "main", "--key-out", "key", "--compress")
+	latest := h.JSON[app.Repository]("repo", "edit", "main", "--key-out", "key", "--compress")
 	h.burnDown()
 
 	h.RandomFile("data", 100)
 	h.Run("backup", "cmd:db", "--to", folder)
-	again := h.Host.JSON[[]app.Repository]("repo", "list")[0]
+	again := h.JSON[[]app.Repository]("repo", "list")[0]
 	assert.Equal(t, latest.Recipients, again.Recipients)
 	assert.True(t, again.Compressed)
 	h.Run("restore", "db", "--identity", "key", "--output", "restored")
 
-	assert.Empty(t, h.Host.JSON[app.Repository]("repo", "edit", again.Name, "--no-encryption").Recipients)
+	assert.Empty(t, h.JSON[app.Repository]("repo", "edit", again.Name, "--no-encryption").Recipients)
 }
 
 func TestRecoveryGetsPastBrokenDocuments(t *testing.T) {
@@ -144,7 +144,7 @@ func TestRecoveryGetsPastBrokenDocuments(t *testing.T) {
 	before := contents(t, folder)
 	h.burnDown()
 
-	assert.Len(t, h.Host.JSON[app.Repository]("repo", "add", "old", folder, "--existing").Warnings, 2)
+	assert.Len(t, h.JSON[app.Repository]("repo", "add", "old", folder, "--existing").Warnings, 2)
 	h.requireRestores()
 	assert.Equal(t, before, contents(t, folder))
 }

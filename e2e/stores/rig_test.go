@@ -41,7 +41,7 @@ func (h host) withJob(location string, options ...string) host {
 func (h host) backUp(size int) app.Task {
 	h.T.Helper()
 	data := h.RandomFile("data", size)
-	run := h.Host.JSON[app.Task]("job", "run", "db")
+	run := h.JSON[app.Task]("job", "run", "db")
 	h.written[string(run.ID)] = data
 	return run
 }
@@ -65,7 +65,7 @@ func (h host) burnDown() { require.NoError(h.T, os.RemoveAll(h.State())) }
 
 func (h host) repository(name string) app.Repository {
 	h.T.Helper()
-	for _, repository := range h.Host.JSON[[]app.Repository]("repo", "list") {
+	for _, repository := range h.JSON[[]app.Repository]("repo", "list") {
 		if repository.Name == name {
 			return repository
 		}

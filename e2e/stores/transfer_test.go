@@ -143,6 +143,6 @@ func TestBandwidthLimitAndCapacityWarning(t *testing.T) {
 		assert.Less(t, run.ThroughputBPS, int64(110_000))
 		require.Len(t, run.Warnings, 1)
 		assert.Contains(t, run.Warnings[0], "limit")
-		assert.Equal(t, int64(200_000), h.Host.JSON[[]app.Repository]("repo", "list")[0].UsedBytes)
+		assert.Equal(t, int64(200_000), h.JSON[[]app.Repository]("repo", "list")[0].UsedBytes)
 	})
 }

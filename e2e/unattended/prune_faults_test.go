@@ -149,7 +149,7 @@ func TestAPruneBreaksNoRestoreBackupOrCopy(t *testing.T) {
 	await, release = r.hold(onStream(http.MethodGet))
 	backup = r.Start("job", "run", "db")
 	await()
-	tasks := func() []app.Task { return r.Host.JSON[[]app.Task]("tasks") }
+	tasks := func() []app.Task { return r.JSON[[]app.Task]("tasks") }
 	before, prune := len(tasks()), r.Start("prune", "db")
 	harness.Wait(t, "the prune's request", func() bool { return len(tasks()) > before })
 	release()
