@@ -16,11 +16,11 @@ const blockBytes = 4 << 10
 // Copy writes all of r to w at offset. It fills one buffer while the disk
 // takes the other.
 func Copy(w io.WriterAt, offset int64, r io.Reader) (size int64, err error) {
-	page, unmap, err := MapPage()
+	page, giveBack, err := BorrowPage()
 	if err != nil {
 		return 0, err
 	}
-	defer unmap()
+	defer giveBack()
 	filling, writing := page[:len(page)/2], page[len(page)/2:]
 
 	write := func(p []byte) error {

@@ -14,12 +14,22 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestAHugePageIsAligned(t *testing.T) {
-	page, unmap, err := MapPage()
-	require.NoError(t, err)
-	defer unmap()
-	assert.Len(t, page, hugePageBytes)
-	assert.Zero(t, uintptr(unsafe.Pointer(&page[0]))%hugePageBytes)
+func TestBorrowedPagesAreAlignedAndApart(t *testing.T) {
+	for range 2 { // the second time, some are spares
+		lent := map[uintptr]bool{}
+		var giveBacks []func()
+		for range 2 * cap(spare) {
+			page, giveBack, err := BorrowPage()
+			require.NoError(t, err)
+			address := uintptr(unsafe.Pointer(&page[0]))
+			assert.Zero(t, address%hugePageBytes)
+			assert.False(t, lent[address])
+			page[hugePageBytes-1], lent[address], giveBacks = 1, true, append(giveBacks, giveBack)
+		}
+		for _, giveBack := range giveBacks {
+			giveBack()
+		}
+	}
 }
 
 func TestCopyAtAnyOffsetAndLength(t *testing.T) {

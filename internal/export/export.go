@@ -55,11 +55,11 @@ func Streams(ctx context.Context, restore source.Restore, w io.Writer) error {
 
 // Assemble makes an empty file the sparse image of what [Streams] wrote.
 func Assemble(file *os.File, streams io.Reader) error {
-	page, unmap, err := direct.MapPage()
+	page, giveBack, err := direct.BorrowPage()
 	if err != nil {
 		return err
 	}
-	defer unmap()
+	defer giveBack()
 	_, err = sendstream.Extract(keptFile{sparseFile{file}, page}, streams)
 	if mayBeRot(err) {
 		if _, broken := io.Copy(io.Discard, streams); broken != nil {

@@ -47,7 +47,7 @@ func (f sparseFile) overwrite(offset, length int64) error {
 // straight to the disk. Short ones would each wait for it.
 type keptFile struct {
 	sparseFile
-	// page is from [direct.MapPage]. Copying to it costs less than it saves.
+	// page is from [direct.BorrowPage]. Copying to it costs less than it saves.
 	page []byte
 }
 
