@@ -12,9 +12,9 @@ func init() {
 	groups["copy"] = copiedBackup
 }
 
-// diskAlone writes the input with no hash, no pipe and one sync.
+// diskAlone writes the input from huge pages, with no hash, no pipe and one sync.
 var diskAlone = goal{rivals: []entrant{{name: "dd to the disk alone", before: "mkdir repo", after: discard,
-	timed: `dd if="$INPUT" of=repo/data bs=1M oflag=direct conv=fsync`}}}
+	timed: `GLIBC_TUNABLES=glibc.malloc.hugetlb=1 dd if="$INPUT" of=repo/data bs=16M oflag=direct conv=fsync`}}}
 
 func plainBackup(ctx context.Context, r *rig) error {
 	input, err := r.random(r.size)
