@@ -9,7 +9,9 @@ const (
 	// withCall defines call, which takes a path on the server and curl's options.
 	withCall = `call() { curl -fsS -H "Authorization: Bearer $(<state/token)" "${@:2}" "http://$ADDRESS$1"; }; `
 	// await follows a command that prints a task's id before any other.
-	await = ` | { [[ $(cat) =~ [0-9a-f-]{36} ]]; call "/v1/backup/tasks/$BASH_REMATCH?wait_ms=60000"; } | grep -q '"state":"completed"'`
+	await = ` | { [[ $(cat) =~ [0-9a-f-]{36} ]]; task=
+		until [[ $task == *'"settled":true'* ]]; do task=$(call "/v1/backup/tasks/$BASH_REMATCH?wait_ms=60000"); done
+		[[ $task == *'"state":"completed"'* ]]; }`
 )
 
 // ways are the scripts that do one piece of work through each interface. The
