@@ -71,6 +71,25 @@ func restoresFromBucket(name, endpoint string) []entrant {
 	return withPoint(name, addBucketJob(endpoint)).through(restoreToPipe)
 }
 
+// bareUpload does only what a backup to a locked bucket must: one SHA-256, and a
+// multipart upload with the MD5 of each part. Its parts are cut beforehand.
+var bareUpload = entrant{
+	name: "curl and openssl alone", setUp: makeBucket + `split -b 64M -a 4 --numeric-suffixes=1 "$INPUT" part`,
+	before: `cat part* >/dev/null`, after: `cmp repo/data "$INPUT"; rm repo/data`,
+	timed: `s3() {
+			curl -fsS --aws-sigv4 aws:amz:us-east-1:s3 -u "$AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY" \
+				-H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' "$S3/` + bucket + `/data?$1" "${@:2}"
+		}
+		send() {
+			s3 "partNumber=$((10#${1#part}))&uploadId=$ID" -T "$1" -H "Content-MD5: $(openssl md5 -binary "$1" | base64)" \
+				-w "<Part><PartNumber>$((10#${1#part}))</PartNumber><ETag>%header{etag}</ETag></Part>" >"sent-$1"
+		}
+		openssl dgst -sha256 "$INPUT" &
+		ID=$(s3 uploads= -X POST | grep -oP '(?<=<UploadId>)[^<]+'); export ID; export -f s3 send
+		ls part* | xargs -P 4 -n 1 bash -c 'send "$0"'
+		s3 "uploadId=$ID" --data-binary "<CompleteMultipartUpload>$(cat sent-*)</CompleteMultipartUpload>"; wait`,
+}
+
 func backupToS3(ctx context.Context, r *rig, _, input string) error {
 	rclone := entrant{name: "rclone rcat", setUp: makeBucket, after: `cmp repo/data "$INPUT"; rm repo/data`,
 		timed: `cat "$INPUT" | rclone rcat --s3-provider Other --s3-env-auth --s3-endpoint "$S3" --s3-no-check-bucket ":s3:` + bucket + `/data"`}
@@ -78,7 +97,7 @@ func backupToS3(ctx context.Context, r *rig, _, input string) error {
 		title: fmt.Sprintf("Backup of %s of random bytes to S3 on loopback", r.size/2),
 		input: input,
 		ours:  backupsToBucket("", "$S3"),
-		goals: []goal{{rivals: []entrant{rclone}, speed: 2}},
+		goals: []goal{{rivals: []entrant{rclone}, speed: 2}, {rivals: []entrant{bareUpload}}},
 	})
 }
 
