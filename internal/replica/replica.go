@@ -99,6 +99,7 @@ func (r *Replica) open(logger *slog.Logger) (err error) {
 		Logger:             pebbleLogger{logger, r},
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
 	r.db, err = pebble.Open(r.dir, options)
 	return err
 }

@@ -148,6 +148,10 @@ func (s State) takeSnapshot(task *Task, p events.SnapshotTaken) {
 }
 
 func (s State) commit(task *Task, p events.ManifestCommitted, now time.Time) {
+	// Had a scan adopted the point already, its job would have counted it.
+	if p.Point.Sequence > s.mustJob(p.Point.JobID).Sequence {
+		points.unused(s, string(p.Point.ID))
+	}
 	s.storePoint(events.PointStored{Point: p.Point, Replica: p.Replica}, now)
 
 	snapshot, _ := snapshots.get(s, string(task.ID))

@@ -42,6 +42,14 @@ func (t table[Row]) add(s State, key string, row Row) {
 	*c = cell[Row]{row: row, found: true, changed: true, unsaved: true}
 }
 
+// unused says that the rows do not hold a key. Finding that out is the dearest
+// read, since it must look everywhere.
+func (t table[Row]) unused(s State, key string) {
+	if c, known := t.cell(s.draft, key); !known {
+		c.unsaved = true
+	}
+}
+
 // update changes a row if it exists.
 func (t table[Row]) update(s State, key string, change func(*Row)) {
 	if row, found := t.get(s, key); found {

@@ -95,3 +95,25 @@ func TestAHostRecallsItsAnchorFromARequestAlone(t *testing.T) {
 		assert.Equal(t, w.Anchor(job), host.Anchor(job))
 	}
 }
+
+func TestAPointThatWasAdoptedBeforeItsCommitCountsOnce(t *testing.T) {
+	w := statetest.NewWorld(t)
+	job := w.AddJob("data", "")
+	id := w.BackUp(job)
+
+	replayed := state.New(new(statetest.Rows))
+	for _, event := range w.Log {
+		if committed, isCommit := event.Payload.(events.ManifestCommitted); isCommit {
+			state.Apply(replayed,
+				events.Event{Payload: events.PointStored{Point: committed.Point, Replica: committed.Replica}},
+				events.Event{Payload: events.PointPinned{PointID: id, Pinned: true}})
+		}
+		state.Apply(replayed, event)
+	}
+	point, err := replayed.Point(id)
+	require.NoError(t, err)
+	assert.True(t, point.Pinned)
+	counted, err := replayed.Job(job)
+	require.NoError(t, err)
+	assert.Equal(t, 1, counted.Points)
+}
