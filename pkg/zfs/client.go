@@ -8,10 +8,12 @@ import (
 	"errors"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v7"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/synvault/synvault/internal/process"
 	"github.com/synvault/synvault/pkg/events"
@@ -60,6 +62,25 @@ func (c *Client) feed(ctx context.Context, g grant, stdin io.Reader, argv []stri
 func (c *Client) query(ctx context.Context, argv ...string) (string, error) {
 	text, err := c.feed(ctx, grant{}, nil, argv)
 	return text, unless(err, saysMissing...)
+}
+
+// A query takes a core for as long as it has names, so a few share a long list.
+const namesPerQuery, queriesAtOnce = 50, 4
+
+// queryNames is query with any number of names after argv.
+func (c *Client) queryNames(ctx context.Context, names []string, argv ...string) (string, error) {
+	chunks := slices.Collect(slices.Chunk(names, namesPerQuery))
+	texts := make([]string, len(chunks))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(queriesAtOnce)
+	for i, chunk := range chunks {
+		group.Go(func() (err error) {
+			texts[i], err = c.query(ctx, slices.Concat(argv, []string{"--"}, chunk)...)
+			return err
+		})
+	}
+	err := group.Wait()
+	return strings.Join(texts, ""), err
 }
 
 // change runs a command that writes.

@@ -9,9 +9,6 @@ import (
 	"strings"
 )
 
-// namesPerCommand keeps a command line well below the kernel's limit.
-const namesPerCommand = 1000
-
 // Properties are the values of a dataset, snapshot or bookmark, by name.
 type Properties map[string]Property
 
@@ -63,15 +60,11 @@ func (c *Client) Settings(ctx context.Context, datasets []string) (map[string]ma
 }
 
 func (c *Client) get(ctx context.Context, names []string, selection ...string) (map[string]Properties, error) {
-	found := make(map[string]Properties, len(names))
-	for chunk := range slices.Chunk(names, namesPerCommand) {
-		text, err := c.query(ctx, slices.Concat([]string{"zfs", "get", "-Hp", "-o", "name,property,source,value"}, selection, []string{"--"}, chunk)...)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(found, parseProperties(text, chunk))
+	text, err := c.queryNames(ctx, names, append([]string{"zfs", "get", "-Hp", "-o", "name,property,source,value"}, selection...)...)
+	if err != nil {
+		return nil, err
 	}
-	return found, nil
+	return parseProperties(text, names), nil
 }
 
 // parseProperties reads the rows about names. ZFS does not escape the tabs

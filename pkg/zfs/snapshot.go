@@ -31,20 +31,21 @@ func (c *Client) Prefixed(ctx context.Context) ([]string, error) {
 
 // Holds returns the tags of the holds on each snapshot that has any.
 func (c *Client) Holds(ctx context.Context, snapshots []string) (map[string][]string, error) {
+	text, err := c.queryNames(ctx, snapshots, "zfs", "holds", "-H")
+	if err != nil {
+		return nil, err
+	}
 	tags := make(map[string][]string)
-	for chunk := range slices.Chunk(snapshots, namesPerCommand) {
-		text, err := c.query(ctx, append([]string{"zfs", "holds", "-H", "--"}, chunk...)...)
-		if err != nil {
-			return nil, err
-		}
-		for line := range strings.Lines(text) {
-			if row := strings.Split(line, "\t"); len(row) > 1 {
-				tags[row[0]] = append(tags[row[0]], row[1])
-			}
+	for line := range strings.Lines(text) {
+		if row := strings.Split(line, "\t"); len(row) > 1 {
+			tags[row[0]] = append(tags[row[0]], row[1])
 		}
 	}
 	return tags, nil
 }
+
+// namesPerCommand keeps a command line well below the kernel's limit.
+const namesPerCommand = 1000
 
 // Batch is a set of snapshots, spelt so that ZFS handles it in few
 // transactions: it waits for the disks once for each name on a command line,

@@ -1,11 +1,14 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/pkg/events"
@@ -28,11 +31,10 @@ func (p *Prepared) Capture(ctx context.Context, freeze Freeze) (source.Capture, 
 		return source.Capture{}, err
 	}
 	snapshots := p.snapshots()
+	var measuring errgroup.Group
+	measuring.Go(func() error { return p.measure(ctx, snapshots) })
 	held, err := p.host.zfs.Hold(ctx, zfs.NewBatch(snapshots, nil))
-	if err != nil {
-		return source.Capture{}, events.AsError(err, events.CodeSnapshotFailed)
-	}
-	if err := p.measure(ctx, snapshots); err != nil {
+	if err := cmp.Or(err, measuring.Wait()); err != nil {
 		return source.Capture{}, events.AsError(err, events.CodeSnapshotFailed)
 	}
 	streams := slices.Clone(p.snapshot.Streams)
@@ -68,6 +70,11 @@ func (p *Prepared) take(ctx context.Context) error {
 
 // measure fills in what is known only once the snapshots exist.
 func (p *Prepared) measure(ctx context.Context, snapshots []string) error {
+	// These come first: a dataset that was renamed before they were read must be missed below.
+	settings, err := p.settings()
+	if err != nil {
+		return err
+	}
 	properties := []string{"guid", "referenced"}
 	for _, stream := range p.snapshot.Streams {
 		if name := sizeProperty(stream); !slices.Contains(properties, name) {
@@ -83,7 +90,7 @@ func (p *Prepared) measure(ctx context.Context, snapshots []string) error {
 		if values == nil {
 			return events.Errorf(events.CodeSnapshotFailed, "%s was renamed just as it was snapshotted: run the backup again", stream.Dataset)
 		}
-		stream.GUID = values["guid"].Value
+		stream.GUID, stream.Properties = values["guid"].Value, settings[stream.Dataset]
 		stream.ReferencedBytes = values.Number("referenced")
 		stream.EstimatedBytes = values.Number(sizeProperty(*stream))
 	}

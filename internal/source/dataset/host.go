@@ -39,11 +39,11 @@ func New(client *zfs.Client) *Host { return &Host{zfs: client} }
 // Inspect implements [source.Source].
 func (h *Host) Inspect(ctx context.Context, wanted events.Source) ([]events.Found, error) {
 	if wanted.Name != "" {
-		names, _, err := h.tree(ctx, wanted.Name)
+		tree, _, err := h.tree(ctx, wanted.Name)
 		if err != nil {
 			return nil, err
 		}
-		return []events.Found{{Source: wanted, Datasets: names}}, nil
+		return []events.Found{{Source: wanted, Datasets: namesOf(tree)}}, nil
 	}
 	all, err := h.zfs.Datasets(ctx)
 	if err != nil {
@@ -61,11 +61,14 @@ func (h *Host) Inspect(ctx context.Context, wanted events.Source) ([]events.Foun
 
 // Capture implements [source.Source] for a dataset and all beneath it.
 func (h *Host) Capture(ctx context.Context, run events.RunRequested) (source.Capture, error) {
-	names, warnings, err := h.tree(ctx, run.Job.Source.Name)
+	tree, warnings, err := h.tree(ctx, run.Job.Source.Name)
+	if err == nil {
+		err = checkMembers(namesOf(tree))
+	}
 	if err != nil {
 		return source.Capture{}, err
 	}
-	prepared, err := h.Prepare(ctx, run, names)
+	prepared, err := h.prepare(ctx, run, tree)
 	if err != nil {
 		return source.Capture{}, err
 	}
@@ -75,7 +78,7 @@ func (h *Host) Capture(ctx context.Context, run events.RunRequested) (source.Cap
 }
 
 // tree returns the datasets that a backup of root takes in.
-func (h *Host) tree(ctx context.Context, root string) (names, warnings []string, err error) {
+func (h *Host) tree(ctx context.Context, root string) (members []zfs.Dataset, warnings []string, err error) {
 	if zfs.Reserved(root) {
 		return nil, nil, errReserved(root)
 	}
@@ -86,12 +89,12 @@ func (h *Host) tree(ctx context.Context, root string) (names, warnings []string,
 	for _, dataset := range tree {
 		switch {
 		case !zfs.Reserved(dataset.Name):
-			names = append(names, dataset.Name)
+			members = append(members, dataset)
 		case dataset.Name == zfs.BackupsOf(root) && !zfs.IsOurBackups(dataset):
 			warnings = append(warnings, fmt.Sprintf("%s is not backed up, because its name is reserved for repositories: rename it to have it included", dataset.Name))
 		}
 	}
-	return names, warnings, nil
+	return members, warnings, nil
 }
 
 func sourceMissing(err error) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,12 +20,13 @@ type Prepared struct {
 	run      events.RunRequested
 	snapshot events.Snapshot
 	warnings []string
+	// settings waits for the datasets' properties, which the snapshot need not.
+	settings func() (map[string]map[string]string, error)
 }
 
 // survey is what a backup must know about its datasets beforehand.
 type survey struct {
 	datasets []zfs.Dataset
-	settings map[string]map[string]string
 	features zfs.Features
 	version  string
 	// anchors are the job's snapshots and bookmarks.
@@ -33,16 +35,27 @@ type survey struct {
 
 // Prepare does all that can be done before the snapshot of exactly these
 // datasets, and changes nothing.
-func (h *Host) Prepare(ctx context.Context, run events.RunRequested, datasets []string) (*Prepared, error) {
-	datasets = slices.Compact(slices.Sorted(slices.Values(datasets)))
-	if err := checkMembers(datasets); err != nil {
+func (h *Host) Prepare(ctx context.Context, run events.RunRequested, names []string) (*Prepared, error) {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if err := checkMembers(names); err != nil {
 		return nil, err
 	}
+	datasets, err := h.zfs.Lookup(ctx, names...)
+	if err != nil {
+		return nil, sourceMissing(err)
+	}
+	return h.prepare(ctx, run, datasets)
+}
+
+func (h *Host) prepare(ctx context.Context, run events.RunRequested, datasets []zfs.Dataset) (*Prepared, error) {
+	names := namesOf(datasets)
+	settings := sync.OnceValues(func() (map[string]map[string]string, error) { return h.zfs.Settings(ctx, names) })
+	go settings() //nolint:errcheck // measure gets the error
 	found, err := h.survey(ctx, run, datasets)
 	if err != nil {
 		return nil, err
 	}
-	warnings, err := h.checkRepositories(ctx, run.RepositoryPaths, datasets)
+	warnings, err := h.checkRepositories(ctx, run.RepositoryPaths, names)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +66,7 @@ func (h *Host) Prepare(ctx context.Context, run events.RunRequested, datasets []
 	if run.Base != nil {
 		warnings = append(warnings, chooseBases(snapshot.Streams, *run.Base, found.anchors)...)
 	}
-	return &Prepared{host: h, run: run, snapshot: snapshot, warnings: warnings}, nil
+	return &Prepared{host: h, run: run, snapshot: snapshot, warnings: warnings, settings: settings}, nil
 }
 
 func checkMembers(datasets []string) error {
@@ -75,22 +88,15 @@ func checkMembers(datasets []string) error {
 	return nil
 }
 
-func (h *Host) survey(ctx context.Context, run events.RunRequested, datasets []string) (survey, error) {
-	var found survey
+func (h *Host) survey(ctx context.Context, run events.RunRequested, datasets []zfs.Dataset) (survey, error) {
+	found := survey{datasets: datasets}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		if found.datasets, err = h.zfs.Lookup(ctx, datasets...); err != nil {
-			return sourceMissing(err)
-		}
 		found.version, err = zfs.Version()
 		return err
 	})
 	group.Go(func() (err error) {
-		found.settings, err = h.zfs.Settings(ctx, datasets)
-		return err
-	})
-	group.Go(func() (err error) {
-		found.features, err = h.zfs.Features(ctx, zfs.Pool(datasets[0]))
+		found.features, err = h.zfs.Features(ctx, zfs.Pool(datasets[0].Name))
 		return err
 	})
 	group.Go(func() error {
@@ -111,7 +117,6 @@ func (s survey) streams() []events.Stream {
 			Role:           events.RoleFilesystem,
 			Label:          path.Base(dataset.Name) + ".zfs",
 			SendFlags:      string(zfs.Compressed),
-			Properties:     s.settings[dataset.Name],
 			PoolFeatures:   neededFeatures(dataset, s.features),
 			EncryptionRoot: dataset.EncryptionRoot,
 			KeyFormat:      dataset.KeyFormat,
