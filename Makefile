@@ -1,6 +1,10 @@
 # No test may look for credentials on a cloud's metadata service.
 export AWS_EC2_METADATA_DISABLED := true
 
+# Only the race detector needs cgo. Without it, the linters check what is
+# shipped, and they and the tools reuse what the build has compiled.
+export CGO_ENABLED := 0
+
 # Property tests are repeatable. Try others with: make unit RAPID_SEED=0
 export RAPID_SEED ?= 1
 
@@ -20,7 +24,7 @@ BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl curl:
 .NOTPARALLEL:
 
 build:
-	CGO_ENABLED=0 go build -o bin/synvault ./cmd/synvault
+	go build -o bin/synvault ./cmd/synvault
 
 dist:
 	deploy/dist
@@ -38,8 +42,8 @@ lint: $(LINT)
 
 unit: build $(NATS)
 	@.ci/need $(TEST_NEEDS) || .ci/skip "the tests that use those programs"
-	go build -race -o bin/synvault-race ./cmd/synvault
-	SYNVAULT_BINARY=$(CURDIR)/bin/synvault-race go test -race -timeout 30m $(MODULES)
+	CGO_ENABLED=1 go build -race -o bin/synvault-race ./cmd/synvault
+	CGO_ENABLED=1 SYNVAULT_BINARY=$(CURDIR)/bin/synvault-race go test -race -timeout 30m $(MODULES)
 
 lab: build
 	@if [ "$$(id -u)" != 0 ]; then .ci/skip "the tests on real ZFS: building their guest takes root"; \
@@ -53,7 +57,7 @@ soak:
 # For example: make bench BENCH='-groups backup,small -size 200MiB -rounds 3'
 bench: build
 	@.ci/need $(BENCH_NEEDS) $(LAB_NEEDS)
-	CGO_ENABLED=0 go run ./e2e/bench -synvault bin/synvault $(BENCH)
+	go run ./e2e/bench -synvault bin/synvault $(BENCH)
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -49,7 +49,7 @@ func TestTheExampleSubscriberMissesNothingWhileItIsAway(t *testing.T) {
 	c := newCentral(t)
 	c.Source("appdb", "echo data")
 	c.Serve()
-	c.StartProgram("go", "build", "-C", filepath.Join(harness.Checkout(), "examples", "subscriber"), "-o", c.Path("subscriber")).Succeed()
+	c.StartProgram("env", "CGO_ENABLED=0", "go", "build", "-C", filepath.Join(harness.Checkout(), "examples", "subscriber"), "-o", c.Path("subscriber")).Succeed()
 	args := append(strings.Fields(c.Run("events", "login", "audit")), "audit")
 
 	for range 2 {

@@ -47,7 +47,9 @@ var Program = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("VERSITYGW_BINARY"); path != "" {
 		return path, nil
 	}
-	path, err := exec.Command("go", "tool", "-n", "versitygw").Output()
+	build := exec.Command("go", "tool", "-n", "versitygw")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as for the lab, so that it is compiled once
+	path, err := build.Output()
 	return strings.TrimSpace(string(path)), err
 })
 
