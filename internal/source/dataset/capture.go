@@ -25,6 +25,7 @@ func (p *Prepared) Capture(ctx context.Context, freeze Freeze) (source.Capture, 
 	if freeze == nil {
 		err = p.take(ctx)
 	} else {
+		_, _ = p.settings() // a frozen guest shares the cores with nothing of ours; measure gets the error
 		err = freeze(ctx, p.take)
 	}
 	if err != nil {
