@@ -13,6 +13,9 @@ import (
 
 const largeFleet = 1000
 
+// hasAllPoints proves that a catalog of the large fleet is whole.
+var hasAllPoints = fmt.Sprintf(`[ "$("$SYNVAULT" points data-0999 --json | grep -c manifest_path)" = %d ]`, nights)
+
 func init() { groups["scale"] = largeCatalog }
 
 // fleet is a state directory with a made-up past.
@@ -84,10 +87,29 @@ func largeCatalog(ctx context.Context, r *rig) error {
 		return err
 	}
 	rebuild := large.entrant("a rebuild", start)
-	rebuild.before, rebuild.after = "rm -r state/catalog", fmt.Sprintf(`[ "$("$SYNVAULT" points data-0999 --json | grep -c manifest_path)" = %d ]`, nights)
-	return r.run(ctx, race{
+	rebuild.before, rebuild.after = "rm -r state/catalog", hasAllPoints
+	err = r.run(ctx, race{
 		title: fmt.Sprintf("Catalog rebuild from %s events", humanize.Comma(int64(large.events))),
 		ours:  []entrant{rebuild},
 		goals: []goal{{speed: 1.0 / 3, memory: memoryGoal, rivals: []entrant{large.entrant("reading them", fmt.Sprintf("%q -read-log state", self))}}},
 	})
+	if err != nil {
+		return err
+	}
+	return large.rebuildBesideTheBus(ctx, r)
+}
+
+// rebuildBesideTheBus tells the memory of synvault's own services from that of
+// NATS, which runs in another process here.
+func (f fleet) rebuildBesideTheBus(ctx context.Context, r *rig) error {
+	e := f.entrant("rebuild with NATS in another process", `export SYNVAULT_STATE=$PWD/beside SYNVAULT_CONFIG=$PWD/beside.toml
+		"$SYNVAULT" serve --json --services catalog --listen 127.0.0.1:0 >ready &
+		until [ -s ready ]; do kill -0 $!; sleep 0.1; done
+		`+hasAllPoints+`; kill $!; wait`)
+	e.setUp += `
+		password=$(openssl rand -hex 16)
+		printf '[bus]\npassword = "%s"\nlisten = "%s"\n' "$password" "$ADDRESS" >>synvault.toml
+		printf '[bus]\npassword = "%s"\nurl = "nats://%s"\n' "$password" "$ADDRESS" >beside.toml`
+	e.server, e.ready = `exec "$SYNVAULT" serve --services catalog --listen 127.0.0.1:0 >serve.log 2>&1`, synvaultReady
+	return r.weigh(ctx, "Peak memory of a rebuild, from one round", "", e)
 }
