@@ -91,6 +91,9 @@ func (l *Log) Follow(ctx context.Context) error {
 				return errLogReplaced
 			}
 		}
+		if batch == nil {
+			batch = make([]replica.Entry, 0, min(metadata.NumPending+1, bulkPull))
+		}
 		if batch, last = append(batch, entry), entry.Sequence; metadata.NumPending > 0 && len(batch) < bulkPull {
 			return nil
 		}

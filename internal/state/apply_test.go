@@ -30,6 +30,11 @@ func TestTheRowsDoNotDependOnHowEventsAreBatched(t *testing.T) {
 			require.Equal(t, singly.Values, batched.Values)
 			open = state.New(&batched).Reopen(open, changed)
 			require.Equal(t, state.New(&singly).OpenTasks(), state.New(&batched).With(open).OpenTasks())
+			for _, task := range open {
+				read, _ := state.New(&singly).Task(task.ID)
+				atHand, _ := state.New(&batched).With(open).Task(task.ID)
+				require.Equal(t, read, atHand)
+			}
 		}
 	})
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -42,6 +43,20 @@ func (s State) OpenTasks() Open {
 		return *s.open
 	}
 	return s.Reopen(nil, nil)
+}
+
+// atHand returns an open task without reading its row.
+func (s State) atHand(id events.TaskID) (Task, bool) {
+	if s.open != nil {
+		for _, task := range *s.open {
+			if task.ID == id {
+				own := *task
+				own.Warnings = slices.Clone(own.Warnings) // the one part that readers add to
+				return own, true
+			}
+		}
+	}
+	return Task{}, false
 }
 
 // OpenTasksAfter yields the open tasks from a cursor on.

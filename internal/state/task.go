@@ -68,6 +68,10 @@ const (
 
 // Task returns the task with the given id.
 func (s State) Task(id events.TaskID) (Task, error) {
+	// All who wait on a task look at it after each of its events.
+	if task, open := s.atHand(id); open {
+		return task, nil
+	}
 	task, found := tasks.get(s, string(id))
 	if !found {
 		return Task{}, events.Errorf(events.CodeRunNotFound, "there is no run or task %q", id)
