@@ -77,8 +77,10 @@ func (s *Store) put(ctx context.Context, key string, data []byte, writer string,
 func (s *Store) publish(ctx context.Context, key, writer string, size int64, write func(ifNoneMatch *string) (versionID *string, err error)) (objectstore.Object, error) {
 	// The condition alone is not enough: some servers ignore it, and it holds
 	// for a key that a delete marker hides.
-	if object, err := s.writtenBy(ctx, key, writer); !errors.Is(err, objectstore.ErrNotFound) {
-		return object, err
+	if !s.vacant(ctx, key) {
+		if object, err := s.writtenBy(ctx, key, writer); !errors.Is(err, objectstore.ErrNotFound) {
+			return object, err
+		}
 	}
 	versionID, err := write(new("*"))
 	if statusOf(err) == http.StatusNotImplemented {
@@ -96,6 +98,22 @@ func (s *Store) publish(ctx context.Context, key, writer string, size int64, wri
 		// Only the server knows what retention it applied.
 		return s.Stat(ctx, objectstore.Ref{Key: key, Version: *versionID})
 	}
+}
+
+// vacant reports whether a key is sure to hold nothing, in one round trip where
+// [Store.stat] takes two.
+func (s *Store) vacant(ctx context.Context, key string) bool {
+	var head errgroup.Group
+	head.Go(func() error {
+		_, err := s.statExactly(ctx, objectstore.Ref{Key: key})
+		return err
+	})
+	doubtful := false
+	for range s.versionsOf(ctx, key) { // a failure counts too
+		doubtful = true
+		break
+	}
+	return errors.Is(head.Wait(), objectstore.ErrNotFound) && !doubtful
 }
 
 // writtenBy returns the object at key if the given write made it.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -86,8 +87,11 @@ func (s *Store) Complete(ctx context.Context, upload objectstore.Upload, size in
 	if err != nil {
 		return objectstore.Object{}, err
 	}
+	// The parts are listed while publish looks at the key.
+	listed := sync.OnceValues(func() ([]types.CompletedPart, error) { return s.parts(ctx, m, size) })
+	go listed() //nolint:errcheck // whoever needs the parts gets the error
 	return s.publish(ctx, upload.Key, m.writer, size, func(ifNoneMatch *string) (*string, error) {
-		parts, err := s.parts(ctx, m, size)
+		parts, err := listed()
 		if err == nil && len(parts) == 0 {
 			// S3 completes no upload without a part.
 			empty := objectstore.Part{Open: func() (io.ReadCloser, error) { return http.NoBody, nil }}
