@@ -109,9 +109,8 @@ func (s *Store) vacant(ctx context.Context, key string) bool {
 		return err
 	})
 	doubtful := false
-	for range s.versionsOf(ctx, key) { // a failure counts too
-		doubtful = true
-		break
+	for v, err := range s.versionsOf(ctx, key) {
+		doubtful = doubtful || err != nil || !v.marker
 	}
 	return errors.Is(head.Wait(), objectstore.ErrNotFound) && !doubtful
 }
