@@ -3,9 +3,6 @@ package harness
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"strings"
@@ -15,8 +12,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/synvault/synvault/internal/api"
 )
 
 // Patience is how long a test waits for anything. It suits an emulated machine.
@@ -120,47 +115,6 @@ func (p *Process) Wait() Result {
 	return Result{Stdout: p.Stdout(), Stderr: p.Stderr(), Status: p.cmd.ProcessState.ExitCode()}
 }
 
-// Server is a running `synvault serve`. URL and Client are set if it runs a catalog.
-type Server struct {
-	*Process
-	URL    string
-	Client *api.Client
-}
-
-// Serve starts a server on a free loopback port and waits until it is up. The
-// host's commands then talk to it.
-func (h *Host) Serve(args ...string) *Server {
-	h.T.Helper()
-	s := &Server{Process: h.Start(append([]string{"serve", "--json", "--listen", "127.0.0.1:0"}, args...)...)}
-	var ready struct{ URL string }
-	Wait(h.T, "the server", func() bool {
-		require.False(h.T, s.Exited(), s.Stderr())
-		return json.Unmarshal([]byte(s.Stdout()), &ready) == nil
-	})
-	if s.URL = ready.URL; s.URL != "" {
-		address, err := url.Parse(s.URL)
-		require.NoError(h.T, err)
-		s.Client = &api.Client{Server: address, Token: h.Token("token"), Transport: &http.Transport{}}
-	}
-	return s
-}
-
-// Token returns the token in a file of the state directory.
-func (h *Host) Token(file string) string {
-	h.T.Helper()
-	token, err := os.ReadFile(h.Path("state", file))
-	require.NoError(h.T, err)
-	return strings.TrimSpace(string(token))
-}
-
-// Stop ends the server as systemd would.
-func (s *Server) Stop() {
-	s.t.Helper()
-	s.Signal(syscall.SIGTERM)
-	result := s.Wait()
-	require.Zero(s.t, result.Status, result.Stderr)
-}
-
 // output is a buffer that one goroutine writes while others read.
 type output struct {
 	mu     sync.Mutex
@@ -177,4 +131,12 @@ func (o *output) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.buffer.String()
+}
+
+// Succeed waits for a process that must succeed, and returns its standard output.
+func (p *Process) Succeed() string {
+	p.t.Helper()
+	result := p.Wait()
+	require.Zero(p.t, result.Status, "%q\n%s", p.cmd.Args, result.Stderr)
+	return result.Stdout
 }

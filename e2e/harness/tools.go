@@ -40,11 +40,3 @@ func (h *Host) Shell(script string) *Process {
 	require.NoError(h.T, os.Symlink(Binary(h.T), filepath.Join(bin, "synvault")))
 	return h.StartProgram("bash", "-c", "set -eo pipefail; PATH="+bin+":$PATH\n"+script)
 }
-
-// Succeed waits for a process that must succeed, and returns its standard output.
-func (p *Process) Succeed() string {
-	p.t.Helper()
-	result := p.Wait()
-	require.Zero(p.t, result.Status, "%q\n%s", p.cmd.Args, result.Stderr)
-	return result.Stdout
-}

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/export"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -115,3 +116,10 @@ func (o DownloadOperation) Call(ctx context.Context, c *Client, in app.Selection
 
 // settleMillis is how long a download waits for its restore to be cleaned up.
 const settleMillis = 30_000
+
+// One disk of a point, for a machine with no ZFS.
+var (
+	DownloadDisk        = defineDownload("download-disk", "POST download/disk", "Download one disk of a point as a raw image", export.Image)
+	DownloadDiskStreams = defineDownload("download-disk-streams", "POST download/disk-streams",
+		"Download the send streams of one disk, back to back", export.Streams)
+)

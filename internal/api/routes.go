@@ -1,6 +1,8 @@
 package api
 
-import "github.com/synvault/synvault/internal/app"
+import (
+	"github.com/synvault/synvault/internal/app"
+)
 
 // Jobs and their runs.
 var (
@@ -9,6 +11,7 @@ var (
 	CreateJob   = define("create-job", "POST jobs", created, "Add a job", (*app.App).CreateJob)
 	GetJob      = define("get-job", "GET jobs/{id}", ok, "Get a job", (*app.App).GetJob)
 	UpdateJob   = define("update-job", "PUT jobs/{id}", ok, "Edit a job", (*app.App).UpdateJob)
+	RebindJob   = define("rebind-job", "POST jobs/{id}/rebind", ok, "Point a job at another VM, such as a restored one", (*app.App).RebindJob)
 	DeleteJob   = define("delete-job", "DELETE jobs/{id}", ok, "Delete a job and release its anchor; its points stay", (*app.App).DeleteJob)
 	RunJob      = define("run-job", "POST jobs/{id}/run", accepted, "Start a run", (*app.App).RunJob)
 	CancelJob   = define("cancel-job", "POST jobs/{id}/cancel", ok, "Cancel a job's active run", (*app.App).CancelJob)
@@ -17,6 +20,8 @@ var (
 	ReleaseJob  = define("release-job", "POST jobs/{id}/release", accepted, "Give up a job's anchor", (*app.App).ReleaseJob)
 	Prune       = define("prune-job", "POST jobs/{id}/prune", accepted, "Delete the points that retention lets go", (*app.App).Prune)
 	ListJobRuns = define("list-job-runs", "GET jobs/{id}/runs", ok, "List a job's runs, newest first", (*app.App).ListJobRuns)
+	ListSlots   = define("list-job-slots", "GET jobs/{id}/next", ok, "List a job's next scheduled times", (*app.App).ListSlots)
+	ListChains  = define("list-job-chains", "GET jobs/{id}/chains", ok, "List a job's chains, and why retention keeps each point", (*app.App).ListChains)
 	GetRun      = define("get-run", "GET runs/{id}", ok, "Get a run", (*app.App).GetTask)
 )
 
@@ -49,6 +54,7 @@ var (
 	RemoveRepository   = define("remove-repository", "DELETE repositories/{id}", ok, "Forget a repository; its files stay", (*app.App).RemoveRepository)
 	TestRepository     = define("test-repository", "POST repositories/{id}/test", ok, "Write, read back and delete a test object", (*app.App).TestRepository)
 	ScanRepository     = define("scan-repository", "POST repositories/{id}/scan", ok, "Compare a repository with the catalog", (*app.App).ScanRepository)
+	SyncRepository     = define("sync-repository", "POST repositories/{id}/sync", accepted, "Copy or repair the points that are due in a repository", (*app.App).SyncRepository)
 	TakeOverRepository = define("take-over-repository", "POST repositories/{id}/takeover", ok, "Become the owner of a repository's jobs", (*app.App).TakeOverRepository)
 )
 
@@ -60,4 +66,17 @@ var (
 	IssueLogin  = define("issue-login", "POST logins", created, "Let a host or a reader onto the bus", (*app.App).IssueLogin)
 	RevokeLogin = define("revoke-login", "DELETE logins/{kind}/{name}", ok, "Shut a host or a reader out", (*app.App).RevokeLogin)
 	GetAccounts = define("get-accounts", "GET logins/accounts", ok, "Get the accounts for outside NATS servers", (*app.App).GetAccounts)
+)
+
+// What there is to back up.
+var (
+	ListVMs     = define("list-vms", "GET vms", ok, "List VMs with their datasets and jobs", (*app.App).ListVMs)
+	ListSources = define("list-sources", "GET sources", ok, "Ask the hosts for their VMs, datasets, clusters and commands", (*app.App).ListSources)
+	ProtectVMs  = define("protect-vms", "POST vms/protect", ok, "Add a job for each VM that has none", (*app.App).ProtectVMs)
+)
+
+// How things stand.
+var (
+	GetStatus = define("get-status", "GET status", ok, "Say what is protected, overdue, failing or damaged", (*app.App).GetStatus)
+	ListUsage = define("list-usage", "GET usage", ok, "List how much was stored, day by day", (*app.App).ListUsage)
 )

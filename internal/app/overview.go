@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -129,3 +130,11 @@ func (a *App) JobNames() (names []string) {
 	}
 	return slices.Compact(names)
 }
+
+// Health says what is protected, overdue, failing or damaged.
+func (a *App) Health() health.Report {
+	return a.survey(func(c census) health.Report { return c.report })
+}
+
+// GetStatus is [App.Health] as an operation.
+func (a *App) GetStatus(context.Context, None) (health.Report, error) { return a.Health(), nil }

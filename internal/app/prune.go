@@ -2,11 +2,8 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
-
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -66,39 +63,6 @@ func (a *App) prune(ctx context.Context, job events.JobID, repositories []events
 		tasks.Items = append(tasks.Items, task)
 	}
 	return tasks, nil
-}
-
-// editWarnings says what a job's next prune would delete because of an edit.
-func (a *App) editWarnings(job state.Job, change func(*events.Job)) []string {
-	edited := job.Job
-	change(&edited)
-	doomed := a.Log.Read(func(s state.State) int { return s.DoomedByEdit(job, edited, time.Now()) })
-	if doomed == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("this change lets %s go at the next prune; `synvault prune %s --dry-run` shows which",
-		english.Plural(doomed, "restore point", ""), job.Name)}
-}
-
-// PinPoint keeps a point and its chain from being deleted.
-func (a *App) PinPoint(ctx context.Context, ref PointRef) (RestorePoint, error) {
-	return a.pin(ctx, ref, true)
-}
-
-// UnpinPoint leaves a point to its job's retention again.
-func (a *App) UnpinPoint(ctx context.Context, ref PointRef) (RestorePoint, error) {
-	return a.pin(ctx, ref, false)
-}
-
-func (a *App) pin(ctx context.Context, ref PointRef, pinned bool) (RestorePoint, error) {
-	point, err := a.findPoint(ref)
-	if err == nil {
-		err = a.Log.Execute(ctx, state.PinPoint{PointID: point.ID, Pinned: pinned})
-	}
-	if err != nil {
-		return RestorePoint{}, err
-	}
-	return a.GetPoint(ctx, PointRef{ID: string(point.ID)})
 }
 
 // Pruning is the switch over all pruning.

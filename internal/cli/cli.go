@@ -4,18 +4,14 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/version"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -98,15 +94,12 @@ func (c *CLI) Root() *cobra.Command {
 	flags.StringVar(&c.server, "server", "", "`URL` of another machine's API (or SYNVAULT_SERVER), with its token in SYNVAULT_TOKEN")
 
 	root.AddCommand(
-		c.backupCommand(), c.pointsCommand(), c.restoreCommand(), c.verifyCommand(), c.drillCommand(),
-		c.pruneCommand(), c.pointCommand(), c.repoCommand(), c.jobCommand(), c.runsCommand(), c.tasksCommand(),
-		c.hostCommand(), c.eventsCommand(), c.serveCommand(), c.demoCommand(), c.versionCommand(),
+		c.backupCommand(), c.restoreCommand(), c.exportCommand(), c.clusterCommand(),
+		c.pointsCommand(), c.pointCommand(), c.verifyCommand(), c.drillCommand(), c.pruneCommand(),
+		c.repoCommand(), c.jobCommand(), c.vmsCommand(), c.hostCommand(),
+		c.statusCommand(), c.runsCommand(), c.tasksCommand(), c.eventsCommand(), c.alertCommand(), c.doctorCommand(),
+		c.serveCommand(), c.demoCommand(), c.versionCommand(), c.watchdogCommand(),
 	)
-	c.addVMCommands(root)
-	c.addClusterCommands(root)
-	c.addMonitoringCommands(root)
-	c.addExportCommand(root)
-	c.addDoctorCommand(root)
 	c.addCompletions(root)
 	return root
 }
@@ -119,49 +112,6 @@ func group(name, short string, members ...*cobra.Command) *cobra.Command {
 	}
 	cmd.AddCommand(members...)
 	return cmd
-}
-
-// The exit statuses.
-const (
-	exitFailed      = 1
-	exitUsage       = 2
-	exitNotFound    = 3
-	exitConflict    = 4
-	exitUnavailable = 5
-	exitDamaged     = 6
-	exitInterrupted = 130
-)
-
-const exitStatusHelp = `Exit status: 0 success, 1 failure, 2 bad usage or input, 3 not found, 4 refused
-in the present state, 5 server or repository unavailable, 6 damaged backup,
-130 interrupted.`
-
-func exitStatus(err error) int {
-	switch code := events.CodeOf(err); {
-	case code == events.CodeDamaged:
-		return exitDamaged
-	case code == events.CodeInterrupted:
-		return exitFailed
-	case code == events.CodeRepositoryUnavailable, api.StatusOf(code) == http.StatusServiceUnavailable:
-		return exitUnavailable
-	case api.StatusOf(code) == http.StatusBadRequest:
-		return exitUsage
-	case api.StatusOf(code) == http.StatusNotFound:
-		return exitNotFound
-	case api.StatusOf(code) == http.StatusConflict:
-		return exitConflict
-	}
-	return exitFailed
-}
-
-func (c *CLI) printError(err error) {
-	if c.json {
-		_ = json.NewEncoder(c.stderr).Encode(events.AsError(err, events.CodeInternal)) // there is nowhere left to say so
-	} else if code := events.CodeOf(err); code != "" {
-		fmt.Fprintf(c.stderr, "synvault: %s (%s)\n", printable(err.Error()), code)
-	} else {
-		fmt.Fprintf(c.stderr, "synvault: %s\n", printable(err.Error()))
-	}
 }
 
 func (c *CLI) versionCommand() *cobra.Command {

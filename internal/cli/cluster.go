@@ -18,9 +18,9 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
-func (c *CLI) addClusterCommands(root *cobra.Command) {
-	root.AddCommand(group("cluster", "Back up and restore a partitioned rqlite or SQLite cluster",
-		c.clusterBackupCommand(), c.clusterRestoreCommand(), c.clusterResumeCommand()))
+func (c *CLI) clusterCommand() *cobra.Command {
+	return group("cluster", "Back up and restore a partitioned rqlite or SQLite cluster",
+		c.clusterBackupCommand(), c.clusterRestoreCommand(), c.clusterResumeCommand())
 }
 
 func (c *CLI) clusterBackupCommand() *cobra.Command {

@@ -43,8 +43,8 @@ func checked(name, detail string, warnings []string, err error) check {
 	return check{name, checkOK, detail}
 }
 
-func (c *CLI) addDoctorCommand(root *cobra.Command) {
-	root.AddCommand(&cobra.Command{
+func (c *CLI) doctorCommand() *cobra.Command {
+	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check staging, the bus, ZFS, libvirt and every repository",
 		Long: "Check this machine's staging and bus, ZFS and libvirt on every host that is up,\n" +
@@ -64,7 +64,7 @@ func (c *CLI) addDoctorCommand(root *cobra.Command) {
 				return []string{one.Name, string(one.Result), one.Detail}
 			}))
 		},
-	})
+	}
 }
 
 func (c *CLI) examine(cmd *cobra.Command, options node.Options) []check {

@@ -13,7 +13,7 @@ import (
 	"github.com/synvault/synvault/internal/node"
 )
 
-func (c *CLI) addExportCommand(root *cobra.Command) {
+func (c *CLI) exportCommand() *cobra.Command {
 	var from selectionFlags
 	var disk, output string
 	cmd := &cobra.Command{
@@ -37,8 +37,8 @@ func (c *CLI) addExportCommand(root *cobra.Command) {
 	from.addTo(cmd)
 	cmd.Flags().StringVar(&disk, "disk", "", "`NAME` of a VM's disk, such as vda, or of a zvol (default the only one)")
 	cmd.Flags().StringVar(&output, "output", "", "write the image to a new `FILE`, or to standard output for -")
-	cobra.CheckErr(cmd.MarkFlagRequired("output"))
-	root.AddCommand(cmd)
+	_ = cmd.MarkFlagRequired("output") // the flag exists
+	return cmd
 }
 
 // export puts a file together itself. A pipe cannot be written out of order, so

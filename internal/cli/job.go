@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"context"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/internal/node"
+	"github.com/synvault/synvault/pkg/events"
 )
 
 func (c *CLI) jobCommand() *cobra.Command {
 	return group("job", "Add, run and manage jobs",
-		c.jobAddCommand(), c.jobListCommand(), c.jobEditCommand(), c.jobRunCommand(), c.jobCancelCommand(),
+		c.jobAddCommand(), c.jobListCommand(), c.jobEditCommand(), c.jobRebindCommand(),
+		c.jobRunCommand(), c.jobCancelCommand(), c.jobNextCommand(),
 		c.jobSwitchCommand("pause", "Stop a job's schedule", "Paused", api.PauseJob),
 		c.jobSwitchCommand("resume", "Start a job's schedule again", "Resumed", api.ResumeJob),
 		c.jobAnchorCommand("release", "Give up a job's anchor, to roll back or destroy its datasets", api.ReleaseJob,
@@ -108,5 +111,27 @@ func (c *CLI) jobListCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&filter.Deleted, "deleted", false, "include deleted jobs that still have points")
+	return cmd
+}
+
+func (c *CLI) jobNextCommand() *cobra.Command {
+	var after timeFlag
+	var count int
+	cmd := c.jobVerb("next", "List a job's next scheduled times", node.Brief, func(ctx context.Context, client *api.Client, job app.Ref) error {
+		if count < 1 {
+			return events.Errorf(events.CodeInvalid, "--count must be at least 1")
+		}
+		slots, err := api.ListSlots.Call(ctx, client, app.SlotQuery{Ref: job, After: after.Time, Count: count})
+		if err != nil {
+			return err
+		}
+		return c.show(slots, func() {
+			for _, slot := range slots {
+				c.printf("%s  %s", slot.Format(time.RFC3339), slot.Weekday())
+			}
+		})
+	})
+	cmd.Flags().Var(&after, "after", "start after this time (default now)")
+	cmd.Flags().IntVar(&count, "count", 5, "how many to list")
 	return cmd
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,29 +58,34 @@ func pointRow(point app.RestorePoint) []string {
 	}
 }
 
-func (c *CLI) verifyCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "verify [POINT]",
-		Short:   "Read every byte of a point and its chain back, or of all points",
-		Long:    "Read every byte of a point and its chain back, or of all points. It needs no key.\n\n" + pointHelp,
-		Example: "  synvault verify\n  synvault verify tank-data",
-		Args:    cobra.MaximumNArgs(1),
+func (c *CLI) pointCommand() *cobra.Command {
+	remove := &cobra.Command{
+		Use: "delete POINT", Short: "Delete a point that nothing depends on", Example: "  synvault point delete 3f2a9c1e", Args: cobra.ExactArgs(1),
 		RunE: c.connected(node.Long, func(ctx context.Context, client *api.Client, args []string) error {
-			started, err := api.Verify.Call(ctx, client, app.VerifyInput{Body: app.Verification{Point: strings.Join(args, "")}})
+			started, err := api.DeletePoint.Call(ctx, client, app.PointRef{ID: args[0]})
 			if err != nil {
 				return err
 			}
 			tasks, err := c.followAll(ctx, client, started.Items)
-			return errors.Join(err, c.show(tasks, func() {
-				if len(tasks) == 0 {
-					c.notef("There are no restore points to verify.")
-				}
-				for _, task := range tasks {
-					if task.Failure() == nil {
-						c.printf("Verified %s of %s: %s in %s.", plural(len(task.Findings), "point"), task.Job, size(task.BytesTransferred), took(task))
-					}
-				}
-			}))
+			if err != nil {
+				return err
+			}
+			return c.show(tasks, func() { c.printf("Deleted point %s.", args[0]) })
 		}),
 	}
+	pinning := func(verb, short, done string, operation api.Operation[app.PointRef, app.RestorePoint]) *cobra.Command {
+		return &cobra.Command{
+			Use: verb + " POINT", Short: short, Example: "  synvault point " + verb + " 3f2a9c1e", Args: cobra.ExactArgs(1),
+			RunE: c.connected(node.Brief, func(ctx context.Context, client *api.Client, args []string) error {
+				point, err := operation.Call(ctx, client, app.PointRef{ID: args[0]})
+				if err != nil {
+					return err
+				}
+				return c.show(point, func() { c.printf("%s point %s of %s.", done, point.ID.Short(), point.Job) })
+			}),
+		}
+	}
+	return group("point", "Delete, pin and unpin single restore points", remove,
+		pinning("pin", "Keep a point and its chain, whatever retention says", "Pinned", api.PinPoint),
+		pinning("unpin", "Leave a point to retention again", "Unpinned", api.UnpinPoint))
 }

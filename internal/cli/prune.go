@@ -83,35 +83,3 @@ func (c *CLI) showVerdicts(ctx context.Context, client *api.Client, started []ap
 		return []string{v.PointID.Short(), when(&v.CreatedAt), v.Repository, action[v.Keep], v.Reason}
 	}))
 }
-
-func (c *CLI) pointCommand() *cobra.Command {
-	remove := &cobra.Command{
-		Use: "delete POINT", Short: "Delete a point that nothing depends on", Example: "  synvault point delete 3f2a9c1e", Args: cobra.ExactArgs(1),
-		RunE: c.connected(node.Long, func(ctx context.Context, client *api.Client, args []string) error {
-			started, err := api.DeletePoint.Call(ctx, client, app.PointRef{ID: args[0]})
-			if err != nil {
-				return err
-			}
-			tasks, err := c.followAll(ctx, client, started.Items)
-			if err != nil {
-				return err
-			}
-			return c.show(tasks, func() { c.printf("Deleted point %s.", args[0]) })
-		}),
-	}
-	pinning := func(verb, short, done string, operation api.Operation[app.PointRef, app.RestorePoint]) *cobra.Command {
-		return &cobra.Command{
-			Use: verb + " POINT", Short: short, Example: "  synvault point " + verb + " 3f2a9c1e", Args: cobra.ExactArgs(1),
-			RunE: c.connected(node.Brief, func(ctx context.Context, client *api.Client, args []string) error {
-				point, err := operation.Call(ctx, client, app.PointRef{ID: args[0]})
-				if err != nil {
-					return err
-				}
-				return c.show(point, func() { c.printf("%s point %s of %s.", done, point.ID.Short(), point.Job) })
-			}),
-		}
-	}
-	return group("point", "Delete, pin and unpin single restore points", remove,
-		pinning("pin", "Keep a point and its chain, whatever retention says", "Pinned", api.PinPoint),
-		pinning("unpin", "Leave a point to retention again", "Unpinned", api.UnpinPoint))
-}

@@ -123,31 +123,3 @@ func (c *CLI) restoreAll(ctx context.Context, client *api.Client, restore app.Re
 	}
 	return errors.Join(append(failures, context.Cause(ctx), c.show(tasks, func() {}))...)
 }
-
-func (c *CLI) drillCommand() *cobra.Command {
-	var from selectionFlags
-	drill := app.Restore{Drill: true}
-	cmd := &cobra.Command{
-		Use:     "drill POINT",
-		Short:   "Prove that a point restores, and discard the result",
-		Long:    "Receive a point's chain into staging, check it, destroy it, and record how long that took.\n\n" + pointHelp,
-		Example: "  synvault drill tank-data --pool annex",
-		Args:    cobra.ExactArgs(1),
-		RunE: c.connected(node.Long, func(ctx context.Context, client *api.Client, args []string) (err error) {
-			if drill.Selection, err = from.selection(args[0]); err != nil {
-				return err
-			}
-			task, err := api.Restore.Call(ctx, client, app.RestoreInput{Body: drill})
-			if err != nil {
-				return err
-			}
-			return c.showTask(ctx, client, task, func(task app.Task) {
-				c.printf("Point %s of %s restores: %s in %s.", task.RestorePointID.Short(), task.Job, size(task.BytesTransferred), took(task))
-			})
-		}),
-	}
-	from.addTo(cmd)
-	cmd.Flags().StringVar(&drill.Pool, "pool", "", "pool to receive into (default the source's)")
-	cmd.Flags().StringVar((*string)(&drill.Host), "host", "", "host to drill on (default the source's)")
-	return cmd
-}

@@ -15,16 +15,11 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
-func (c *CLI) addVMCommands(root *cobra.Command) {
-	job, _, _ := root.Find([]string{"job"}) // the command exists
-	job.AddCommand(c.jobRebindCommand())
-	root.AddCommand(
-		c.vmsCommand(),
-		&cobra.Command{
-			Use: freeze.Command, Short: "Freeze a guest for synvault, and thaw it whatever happens", Hidden: true, Args: cobra.NoArgs,
-			RunE: func(*cobra.Command, []string) error { return freeze.Watch(c.stdin, c.stdout) },
-		},
-	)
+func (c *CLI) watchdogCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: freeze.Command, Short: "Freeze a guest for synvault, and thaw it whatever happens", Hidden: true, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return freeze.Watch(c.stdin, c.stdout) },
+	}
 }
 
 func (c *CLI) vmsCommand() *cobra.Command {

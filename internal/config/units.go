@@ -33,3 +33,9 @@ func (s *Size) UnmarshalText(text []byte) error {
 	*s = Size(bytes)
 	return nil
 }
+
+// Seconds is a duration written as a whole number.
+type Seconds int
+
+// Duration converts the seconds.
+func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Second }

@@ -12,23 +12,6 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
-// picker is what can be chosen, and what was left out.
-type picker[Option any] struct {
-	Options []Option
-	LeftOut []leftOut
-}
-
-type leftOut struct{ Name, Why string }
-
-// add offers an option, unless there is a reason not to.
-func (p *picker[Option]) add(option Option, name, whyNot string) {
-	if whyNot != "" {
-		p.LeftOut = append(p.LeftOut, leftOut{Name: name, Why: whyNot})
-	} else {
-		p.Options = append(p.Options, option)
-	}
-}
-
 // jobForm is the wizard for a new job or, if the job has an id, its settings.
 type jobForm struct {
 	app.Job
@@ -85,13 +68,6 @@ func (c *console) sources(r *http.Request) (p picker[sourceOption], err error) {
 	}
 	p.LeftOut = append(p.LeftOut, unanswered(sources)...)
 	return p, err
-}
-
-func unanswered(sources app.Sources) (all []leftOut) {
-	for _, failure := range sources.Unanswered {
-		all = append(all, leftOut{Name: fmt.Sprintf("%s sources on %s", label(string(failure.Kind)), failure.Host), Why: failure.Problem})
-	}
-	return all
 }
 
 func jobSettings(r *http.Request) (app.JobSettings, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/pkg/events"
@@ -26,32 +25,6 @@ func (c *console) pickPoint(r *http.Request) (p pickPointPage, err error) {
 		p.add(point, point.ID.Short()+" of "+point.Job, whyNot)
 	}
 	return p, err
-}
-
-type poolPicker struct {
-	picker[app.Pool]
-	Picked app.Pool
-}
-
-// pools offers the pools that a service can use, and picks the first of them.
-func (c *console) pools(sources app.Sources, service events.Service) (p poolPicker) {
-	for _, pool := range c.app.Pools(sources, service) {
-		p.add(pool, pool.Name+" on "+string(pool.Host), pool.Problem)
-	}
-	sources.Unanswered = slices.DeleteFunc(sources.Unanswered, func(failure app.Unanswered) bool { return failure.Kind != events.SourceZFS })
-	if p.LeftOut = append(p.LeftOut, unanswered(sources)...); len(p.Options) > 0 {
-		p.Picked = p.Options[0]
-	}
-	return p
-}
-
-// pickedPool reads what a [poolPicker] sent.
-func pickedPool(f *form) (events.Host, string) {
-	host, pool, found := strings.Cut(f.text("pool"), "/")
-	if !found {
-		f.err = cmp.Or(f.err, events.Errorf(events.CodeInvalid, "pick a pool"))
-	}
-	return events.Host(host), pool
 }
 
 type destination struct {

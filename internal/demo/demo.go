@@ -29,12 +29,6 @@ type Options struct {
 	Listen string
 }
 
-// Proof is something that the demo brought back and found to be right.
-type Proof struct {
-	What   string `json:"what"`
-	SHA256 string `json:"sha256,omitempty"`
-}
-
 // act is one part of the demo.
 type act struct {
 	title string
@@ -129,16 +123,21 @@ func (d *demo) path(name string) string { return filepath.Join(d.dir, name) }
 
 func (d *demo) say(format string, args ...any) { fmt.Fprintf(d.Out, format+"\n", args...) }
 
-// run shows a command and runs it.
-func (d *demo) run(ctx context.Context, args ...string) error {
-	d.showCommand(args)
-	return d.runQuietly(ctx, d.Out, args...)
-}
-
-func (d *demo) showCommand(args []string) {
-	d.say("$ synvault %s", strings.ReplaceAll(strings.Join(args, " "), d.dir, "."))
-}
-
-func (d *demo) runQuietly(ctx context.Context, out io.Writer, args ...string) error {
-	return d.Command(ctx, out, append(args, "--state", d.path("state"), "--config", d.path("synvault.toml"))...)
+// furnish adds what makes the console worth a look: schedules, a second copy and
+// some history.
+func (d *demo) furnish(ctx context.Context) error {
+	d.say("\n== Add schedules and a second copy\n")
+	for _, args := range [][]string{
+		{"repo", "add", "second", d.path("second"), "--compress", "--capacity", "1GB"},
+		{"job", "edit", "ledger", "--cron", "*/5 * * * *", "--copy-to", "second"},
+		{"job", "add", "ledger-nightly", "cmd:ledger", "--repo", "second", "--cron", "0 2 * * *"},
+		{"job", "run", "ledger"},
+		{"job", "run", "ledger-nightly"},
+		{"drill", "ledger"},
+	} {
+		if err := d.run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/synvault/synvault/internal/api"
+	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -143,3 +145,22 @@ func host(ctx context.Context, options Options) (Connection, error) {
 
 var errNoCatalog = events.Errorf(events.CodeUnavailable,
 	"this machine runs no catalog; name one with --server URL, and put its token in SYNVAULT_TOKEN")
+
+// settleLimit is how long a command waits for clean-up that is not its own. What
+// takes longer is carried on by the next.
+const settleLimit = time.Minute
+
+// settle waits until this process has nothing left to do for the tasks that were
+// requested since a time.
+func (n *node) settle(ctx context.Context, since time.Time) {
+	ctx, cancel := context.WithTimeout(ctx, settleLimit)
+	defer cancel()
+	defer context.AfterFunc(n.life, cancel)()
+	pending := func(task *state.Task) bool {
+		ours := func(part state.Part) bool {
+			return part.Open && n.has(part.Service) && part.For(part.Service, n.Worker)
+		}
+		return !task.RequestedAt.Before(since) && (ours(task.OnHost) || ours(task.OnMover))
+	}
+	_ = n.Log.Await(ctx, "", func(s state.State) bool { return !slices.ContainsFunc(s.OpenTasks(), pending) }) // see settleLimit
+}

@@ -23,7 +23,6 @@ import (
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/objectstore/directory"
 	"github.com/synvault/synvault/internal/seal"
-	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/internal/transfer"
 	"github.com/synvault/synvault/internal/version"
 	"github.com/synvault/synvault/pkg/events"
@@ -174,25 +173,6 @@ func (n *node) announce(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-}
-
-// settleLimit is how long a command waits for clean-up that is not its own. What
-// takes longer is carried on by the next.
-const settleLimit = time.Minute
-
-// settle waits until this process has nothing left to do for the tasks that were
-// requested since a time.
-func (n *node) settle(ctx context.Context, since time.Time) {
-	ctx, cancel := context.WithTimeout(ctx, settleLimit)
-	defer cancel()
-	defer context.AfterFunc(n.life, cancel)()
-	pending := func(task *state.Task) bool {
-		ours := func(part state.Part) bool {
-			return part.Open && n.has(part.Service) && part.For(part.Service, n.Worker)
-		}
-		return !task.RequestedAt.Before(since) && (ours(task.OnHost) || ours(task.OnMover))
-	}
-	_ = n.Log.Await(ctx, "", func(s state.State) bool { return !slices.ContainsFunc(s.OpenTasks(), pending) }) // see settleLimit
 }
 
 // stop ends the services and returns the failure that ended one early, if any.

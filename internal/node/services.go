@@ -2,42 +2,22 @@ package node
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/google/uuid"
 
+	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
-	"github.com/synvault/synvault/internal/source"
-	"github.com/synvault/synvault/internal/source/command"
-	"github.com/synvault/synvault/internal/source/dataset"
 	"github.com/synvault/synvault/internal/state"
+	"github.com/synvault/synvault/pkg/clusterpb"
 	"github.com/synvault/synvault/pkg/events"
-	"github.com/synvault/synvault/pkg/zfs"
 	"github.com/synvault/synvault/services/catalog"
+	coordinator "github.com/synvault/synvault/services/cluster-coordinator"
 	"github.com/synvault/synvault/services/mover"
 	"github.com/synvault/synvault/services/restorer"
 	"github.com/synvault/synvault/services/runner"
+	"github.com/synvault/synvault/services/scheduler"
 )
-
-// kinds is what this build can do with each kind of source.
-type kinds struct {
-	sources map[events.SourceKind]source.Source
-	targets map[events.SourceKind]source.Target
-	formats map[events.SourceKind]source.Format
-}
-
-func (n *node) kinds() kinds {
-	datasets := dataset.New(zfs.New())
-	all := kinds{
-		sources: map[events.SourceKind]source.Source{events.SourceZFS: datasets, events.SourceCommand: command.Commands(n.Config.Commands)},
-		targets: map[events.SourceKind]source.Target{events.SourceZFS: datasets, events.SourceCommand: command.Target{}},
-		formats: map[events.SourceKind]source.Format{
-			events.SourceZFS: source.WriteSingle, events.SourceVM: source.WriteSingle, events.SourceCommand: source.WriteSingle,
-		},
-	}
-	n.addVMs(all, datasets)
-	n.addClusters(all)
-	return all
-}
 
 func (n *node) startServices(ctx context.Context) error {
 	kinds := n.kinds()
@@ -59,11 +39,14 @@ func (n *node) startServices(ctx context.Context) error {
 		n.run(func(ctx context.Context) error { return restorer.Run(ctx, n.Process, kinds.targets) })
 	}
 	if n.has(events.Scheduler) && n.serving {
-		n.startScheduler()
+		n.run(scheduler.Service{Log: n.Log, Settings: n.Config.Scheduler, Alerts: n.Config.Alerts, Logger: n.Logger}.Run)
 	}
 	if n.has(events.Coordinator) {
 		return n.startCoordinator()
 	}
+	n.routes.HandleFunc(api.ClusterPrefix, func(w http.ResponseWriter, _ *http.Request) {
+		api.WriteError(w, events.Errorf(events.CodeUnavailable, "this server runs no %s, which bundles need beside the catalog", events.Coordinator))
+	})
 	return nil
 }
 
@@ -93,5 +76,25 @@ func (n *node) startMover(ctx context.Context) error {
 		return err
 	}
 	n.run(mover.New(n.Process, key, n.Dir.Path("mounts")).Run)
+	return nil
+}
+
+// startCoordinator runs the cluster coordinator and adds its routes.
+func (n *node) startCoordinator() error {
+	service, err := coordinator.Start(n.life, coordinator.Options{
+		Process: n.Process, Clusters: n.Config.Clusters, Dir: n.Dir.Path("clusters"),
+		// Only a catalog listens for heartbeats.
+		Dead: func(worker events.Worker) bool { return n.pulse != nil && n.pulse.Dead(worker) },
+	})
+	if err != nil {
+		return err
+	}
+	handler := service.Handler()
+	n.routes.Handle(api.ClusterPrefix, handler)
+	n.routes.Handle("/"+clusterpb.ClusterServiceName+"/", handler)
+	n.run(service.Run)
+	if n.serving {
+		n.run(service.ServeGates)
+	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/synvault/synvault/internal/objectstore"
@@ -22,27 +21,6 @@ type Manifest struct {
 	events.Manifest
 	// SHA256 is of the file.
 	SHA256 string
-}
-
-// Fault is something wrong with one point's own files.
-type Fault struct { //nolint:errname // a fault is a finding as much as an error
-	Point     events.TaskID
-	Condition events.Condition
-	Problem   string
-}
-
-func (f *Fault) Error() string { return f.Problem }
-
-// Unwrap gives every fault the code [events.CodeDamaged].
-func (f *Fault) Unwrap() error { return &events.Error{Code: events.CodeDamaged, Message: f.Problem} }
-
-// Finding returns the fault as one of a replica.
-func (f *Fault) Finding(repository events.RepositoryID) events.Finding {
-	return events.Finding{PointID: f.Point, RepositoryID: repository, Condition: f.Condition, Problem: f.Problem}
-}
-
-func damaged(point events.TaskID, format string, args ...any) error {
-	return &Fault{Point: point, Condition: events.Damaged, Problem: fmt.Sprintf(format, args...)}
 }
 
 // ReadManifest reads and checks a point's manifest. If wantSHA256 is given, the
@@ -146,54 +124,4 @@ func (r Repository) Replica(ctx context.Context, in events.Repository, m Manifes
 	}
 	replica.LockedUntil = slices.MinFunc(until, time.Time.Compare)
 	return replica, nil
-}
-
-// Contents maps each job in a repository to the runs that have a manifest.
-type Contents map[events.JobID][]events.TaskID
-
-// List returns the contents for one job, or for all if job is empty.
-func (r Repository) List(ctx context.Context, job events.JobID) (Contents, error) {
-	contents := Contents{}
-	for object, err := range r.Store.List(ctx, jobFolder(job)) {
-		if err != nil {
-			return nil, fmt.Errorf("list the repository: %w", err)
-		}
-		stall.Touch(ctx)
-		parts := strings.Split(strings.TrimPrefix(object.Key, root+"/"), "/")
-		if len(parts) == 3 && parts[2] == manifestFile && events.IsToken(parts[0]) && events.IsToken(parts[1]) {
-			id := events.JobID(parts[0])
-			contents[id] = append(contents[id], events.TaskID(parts[1]))
-		}
-	}
-	return contents, nil
-}
-
-// Committed reports whether a run has a manifest, of whatever kind.
-func (r Repository) Committed(ctx context.Context, job events.JobID, run events.TaskID) (bool, error) {
-	_, err := r.Store.Stat(ctx, objectstore.Ref{Key: ManifestPath(job, run)})
-	if errors.Is(err, objectstore.ErrNotFound) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// Occupied reports whether a run's folder holds any object.
-func (r Repository) Occupied(ctx context.Context, job events.JobID, run events.TaskID) (bool, error) {
-	for _, err := range r.Store.List(ctx, runFolder(job, run)) {
-		return err == nil, err
-	}
-	return false, nil
-}
-
-// Remove deletes a run's folder. The manifest goes first, so that no point is
-// ever there without its data.
-func (r Repository) Remove(ctx context.Context, job events.JobID, run events.TaskID) error {
-	if !events.IsToken(job) || !events.IsToken(run) {
-		return fmt.Errorf("%q is not a run's folder", runFolder(job, run))
-	}
-	if err := r.Store.Remove(ctx, ManifestPath(job, run)); err != nil {
-		return err
-	}
-	defer stall.Touch(ctx)
-	return r.Store.RemoveAll(ctx, runFolder(job, run))
 }

@@ -2,11 +2,9 @@ package repository
 
 import (
 	"context"
-	"errors"
 	"path"
 	"slices"
 
-	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -39,12 +37,6 @@ func (r Repository) ReadOptions(ctx context.Context, initial events.Encoding) (O
 		return Options{Encoding: initial}, nil
 	}
 	return found.Options, err
-}
-
-// Unusable reports whether reading a document failed because of the document
-// itself, rather than an outage.
-func Unusable(err error) bool {
-	return errors.Is(err, objectstore.ErrNotFound) || errors.Is(err, errUnreadable) || errors.Is(err, ErrUnknownVersion)
 }
 
 // WriteOptions writes options.json.

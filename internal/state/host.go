@@ -121,3 +121,13 @@ func (s State) checkTakesWork(host events.Host) error {
 	}
 	return nil
 }
+
+// InspectSource asks a host about its sources.
+type InspectSource events.InspectRequested
+
+func (c InspectSource) decide(State, time.Time) (*events.Event, error) {
+	if err := checkLoginName(string(c.Source.Host)); err != nil {
+		return nil, err
+	}
+	return emit(c.Source.Host, c.Source.Host.Owner(), events.InspectRequested(c))
+}

@@ -49,18 +49,6 @@ type LastRun struct {
 	Error       *events.Error `json:",omitempty"`
 }
 
-// Chain is what decides between a full and an incremental.
-type Chain struct {
-	// Anchor is the run whose snapshot the host keeps.
-	Anchor events.TaskID `json:",omitempty"`
-	// Broken says why the next run cannot build on the last.
-	Broken string `json:",omitempty"`
-	// Fulls counts the job's chains, and Incrementals the length of the last.
-	Fulls, Incrementals int
-	// RecentBytes are the sizes of the latest incrementals.
-	RecentBytes []int64 `json:",omitempty"`
-}
-
 const (
 	jobs     table[Job]           = "job/"
 	jobNames table[events.JobID]  = "job-name/"

@@ -208,16 +208,6 @@ func (c AdoptJob) decide(s State, _ time.Time) (*events.Event, error) {
 	return emit(c.Job.Source.Host, c.Job.ID, events.JobAdopted(c))
 }
 
-// InspectSource asks a host about its sources.
-type InspectSource events.InspectRequested
-
-func (c InspectSource) decide(State, time.Time) (*events.Event, error) {
-	if err := checkLoginName(string(c.Source.Host)); err != nil {
-		return nil, err
-	}
-	return emit(c.Source.Host, c.Source.Host.Owner(), events.InspectRequested(c))
-}
-
 // ownedJob returns a job that this installation runs.
 func (s State) ownedJob(id events.JobID) (Job, error) {
 	job, err := s.Job(id)

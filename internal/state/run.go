@@ -178,33 +178,6 @@ func (s State) commit(task *Task, p events.ManifestCommitted, now time.Time) {
 	s.end(task, events.Ended{State: events.Completed, Bytes: task.Bytes}, now)
 }
 
-// An incremental is unusual at this many times the median of the latest few,
-// unless it is small all the same.
-const (
-	unusualFactor = 10
-	unusualFloor  = 16 * humanize.MiByte
-	usualFewest   = 3
-	usualMost     = 9
-)
-
-func (c *Chain) extend(run *Task) {
-	if run.Run.BackupType == events.Full {
-		c.Fulls, c.Incrementals = c.Fulls+1, 0
-		return
-	}
-	c.Incrementals++
-	if len(c.RecentBytes) >= usualFewest {
-		usual := slices.Sorted(slices.Values(c.RecentBytes))[len(c.RecentBytes)/2]
-		if run.Bytes >= max(unusualFactor*usual, unusualFloor) {
-			run.warn("this incremental is %s where %s is usual; check that the source is not being encrypted or rewritten",
-				size(run.Bytes), size(usual))
-			run.Run.Unusual = run.Warnings[len(run.Warnings)-1]
-		}
-	}
-	c.RecentBytes = append(c.RecentBytes, run.Bytes)
-	c.RecentBytes = c.RecentBytes[max(0, len(c.RecentBytes)-usualMost):]
-}
-
 func (s State) endRun(task Task) {
 	switch {
 	case task.State == events.Completed:

@@ -145,3 +145,15 @@ func (s State) underWay(noun events.TaskKind, request events.Request) bool {
 	}
 	return false
 }
+
+const latestTasks table[events.TaskID] = "task-latest/"
+
+func latestKey(job events.JobID, noun events.TaskKind) string {
+	return string(job) + "/" + string(noun)
+}
+
+// Latest returns the job's task of that kind that ended last.
+func (s State) Latest(job events.JobID, noun events.TaskKind) (Task, bool) {
+	id, _ := latestTasks.get(s, latestKey(job, noun))
+	return tasks.get(s, string(id))
+}

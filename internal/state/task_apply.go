@@ -65,23 +65,6 @@ func (s State) applyRequest(e events.Event, p events.RequestPayload) {
 	}
 }
 
-// ServiceFor returns the service that handles a kind of source: the usual one,
-// or for clusters their coordinator.
-func ServiceFor(kind events.SourceKind, usual events.Service) events.Service {
-	if kind == events.SourceCluster {
-		return events.Coordinator
-	}
-	return usual
-}
-
-// RestoringService returns the service that takes a point to a destination.
-func RestoringService(point events.Point, to events.Destination) events.Service {
-	if to.Download {
-		return events.Catalog
-	}
-	return ServiceFor(point.Source.Kind, events.Restorer)
-}
-
 func (s State) applyToTask(e events.Event, p events.TaskPayload) {
 	task, found := tasks.get(s, string(p.About().ID))
 	if !found {
@@ -146,18 +129,6 @@ func (s State) end(task *Task, p events.Ended, now time.Time) {
 	if task.JobID != "" {
 		latestTasks.put(s, latestKey(task.JobID, task.Noun), task.ID)
 	}
-}
-
-const latestTasks table[events.TaskID] = "task-latest/"
-
-func latestKey(job events.JobID, noun events.TaskKind) string {
-	return string(job) + "/" + string(noun)
-}
-
-// Latest returns the job's task of that kind that ended last.
-func (s State) Latest(job events.JobID, noun events.TaskKind) (Task, bool) {
-	id, _ := latestTasks.get(s, latestKey(job, noun))
-	return tasks.get(s, string(id))
 }
 
 // saveTask stores a task, and drops its working rows once it is settled.

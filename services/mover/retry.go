@@ -33,3 +33,11 @@ func (r opened) persist[T any](ctx context.Context, step func() (T, error)) (T, 
 		return value, r.lasting(err)
 	})
 }
+
+// outage returns an error without its code, so that it is waited out.
+func outage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(err.Error())
+}

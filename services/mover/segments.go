@@ -145,11 +145,3 @@ func (m *Mover) tidyIfLate(ctx context.Context, repo opened, task state.Task) er
 	}
 	return m.Staging.Purge(ctx, task.OnHost.Host, task.ID)
 }
-
-// outage returns an error without its code, so that it is waited out.
-func outage(err error) error {
-	if err == nil {
-		return nil
-	}
-	return errors.New(err.Error())
-}

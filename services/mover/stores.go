@@ -2,7 +2,6 @@ package mover
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,59 +10,13 @@ import (
 
 	"github.com/synvault/synvault/internal/driver"
 	"github.com/synvault/synvault/internal/location"
-	"github.com/synvault/synvault/internal/objectstore"
-	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/seal"
-	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
 
 // linger is how long a store stays open unused, so that a transfer keeps its
 // mount and its connections from one segment to the next.
 const linger = 30 * time.Second
-
-// opened is a repository that is open until release is called.
-type opened struct {
-	repository.Repository
-	settings events.Repository
-	release  func()
-}
-
-// open opens a repository and checks that it is the one that was added, since an
-// unmounted disk looks much like an empty repository.
-func (m *Mover) open(ctx context.Context, id events.RepositoryID) (opened, error) {
-	known, err := m.Log.Query(func(s state.State) (state.Repository, error) { return s.Repository(id) })
-	if err != nil {
-		return opened{}, err
-	}
-	repo, err := m.stores.open(ctx, known.Repository)
-	if err == nil {
-		if err = checkIdentity(ctx, repo); err != nil {
-			repo.release()
-		}
-	}
-	observed := state.ObserveRepository{RepositoryID: id}
-	if err != nil {
-		err = events.Errorf(events.CodeRepositoryUnavailable, "repository %s is unavailable: %w", known.Name, err)
-		observed.Problem = err.Error()
-	}
-	if (known.Problem == "") != (err == nil) && ctx.Err() == nil {
-		_ = m.Log.Execute(ctx, observed) // the next task to open it tries again
-	}
-	return repo, err
-}
-
-func checkIdentity(ctx context.Context, repo opened) error {
-	switch identity, _, err := repo.Identity(ctx); {
-	case errors.Is(err, objectstore.ErrNotFound):
-		return fmt.Errorf("there is no synvirt/v1/repository.json in %s; is it mounted?", repo.settings.Location)
-	case err != nil:
-		return err
-	case identity != repo.settings.Identity:
-		return fmt.Errorf("%s now holds a different repository", repo.settings.Location)
-	}
-	return nil
-}
 
 // stores shares each open store among all who use it.
 type stores struct {

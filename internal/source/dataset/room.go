@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -60,38 +59,6 @@ func restoreBytes(members []member) (least, most int64) {
 		most += streamed
 	}
 	return least, most
-}
-
-// neededFeatures returns the pool features that a dataset's properties show
-// its stream to need. A pool's active features alone would not do: they include
-// those of every other dataset.
-func neededFeatures(dataset zfs.Dataset, pool zfs.Features) []string {
-	const largestSmallBlock = 128 << 10
-	var features []string
-	for feature, used := range map[string]bool{
-		"encryption":    dataset.Encrypted,
-		"large_blocks":  dataset.RecordSize > largestSmallBlock,
-		"large_dnode":   dataset.Type == zfs.Filesystem && dataset.DnodeSize != "legacy",
-		"lz4_compress":  true,
-		"zstd_compress": strings.HasPrefix(dataset.Compression, "zstd"),
-	} {
-		if used && pool[feature] == zfs.Active {
-			features = append(features, feature)
-		}
-	}
-	slices.Sort(features)
-	return features
-}
-
-func checkFeatures(dataset string, needed []string, pool string, has zfs.Features) error {
-	for _, feature := range needed {
-		if !has.Usable(feature) {
-			return events.Errorf(events.CodeRestoreFailed,
-				"%s needs the pool feature %s: run `zpool set feature@%s=enabled %s`, which may take a newer OpenZFS, or pick another pool",
-				dataset, feature, feature, pool)
-		}
-	}
-	return nil
 }
 
 func size(bytes int64) string { return humanize.IBytes(uint64(max(0, bytes))) }

@@ -4,18 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/synvault/synvault/internal/health"
 	"github.com/synvault/synvault/internal/schedule"
 	"github.com/synvault/synvault/pkg/events"
 )
-
-// Health says what is protected, overdue, failing or damaged.
-func (a *App) Health() health.Report {
-	return a.survey(func(c census) health.Report { return c.report })
-}
-
-// GetStatus is [App.Health] as an operation.
-func (a *App) GetStatus(context.Context, None) (health.Report, error) { return a.Health(), nil }
 
 // SlotQuery is the input of [App.ListSlots].
 type SlotQuery struct {

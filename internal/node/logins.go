@@ -9,11 +9,7 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
-const (
-	admitRetry = time.Second
-	// foldsPerHistory is how often the log's age is looked at, unless that is over an hour.
-	foldsPerHistory = 10
-)
+const admitRetry = time.Second
 
 // keepLogins keeps the bus's logins in step with the log.
 func (n *node) keepLogins(ctx context.Context) error {
@@ -48,24 +44,4 @@ func (n *node) admit(ctx context.Context, logins []state.Login) error {
 		}
 	}
 	return n.Bus.Admit(ctx, valid, revoked)
-}
-
-// foldHistory bounds the log. A failure costs only space, so it stops nothing.
-func (n *node) foldHistory(ctx context.Context) {
-	if err := n.Log.FoldHistory(ctx, n.Limits.History.Duration); err != nil && ctx.Err() == nil {
-		n.Logger.Warn("could not fold old history away", "error", err)
-	}
-}
-
-func (n *node) keepFolding(ctx context.Context) error {
-	ticker := time.NewTicker(min(time.Hour, n.Limits.History.Duration/foldsPerHistory))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			n.foldHistory(ctx)
-		case <-ctx.Done():
-			return nil
-		}
-	}
 }
