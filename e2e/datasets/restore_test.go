@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
 	"github.com/synvault/synvault/internal/source/dataset"
 	"github.com/synvault/synvault/pkg/events"
@@ -35,7 +36,7 @@ func TestPropertiesComeBackAndMountPointsDoNot(t *testing.T) {
 	assert.Empty(t, holds(t, name), "no snapshot is left")
 	labtest.Device(t, name+"/thick")
 
-	labtest.Wait(t, "udev to close the zvols", func() bool {
+	harness.Wait(t, "udev to close the zvols", func() bool {
 		_, err := labtest.Try("zpool", "export", pool)
 		return err == nil
 	})

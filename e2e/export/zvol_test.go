@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
 )
 
@@ -106,6 +107,6 @@ func resize(t *testing.T, zvols []*zvol, size int64) {
 	}
 	labtest.Run(t, argv...)
 	for _, z := range chosen {
-		labtest.Wait(t, "the new size of "+z.name, func() bool { return z.size() == size })
+		harness.Wait(t, "the new size of "+z.name, func() bool { return z.size() == size })
 	}
 }

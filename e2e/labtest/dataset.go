@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/pkg/zfs"
 )
 
@@ -33,7 +34,7 @@ func Property(t testing.TB, dataset, name string) string {
 func Device(t testing.TB, zvol string) string {
 	t.Helper()
 	path := zfs.DevicePath(zvol)
-	Wait(t, path, func() bool {
+	harness.Wait(t, path, func() bool {
 		device, err := os.Open(path)
 		return err == nil && device.Close() == nil
 	})

@@ -17,12 +17,9 @@ import (
 	"github.com/synvault/synvault/internal/process"
 )
 
-// Patience is how long anything may take under software emulation.
-const Patience = harness.Patience
-
 // Try runs a program and returns its output, without the last line break.
 func Try(argv ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), harness.Patience)
 	defer cancel()
 	output, err := process.Command{Argv: argv}.Run(ctx)
 	return strings.TrimSuffix(string(output), "\n"), err
@@ -48,12 +45,6 @@ func Lines(t testing.TB, argv ...string) []string {
 	return strings.FieldsFunc(Run(t, argv...), func(r rune) bool { return r == '\n' })
 }
 
-// Wait waits until a condition holds.
-func Wait(t testing.TB, what string, condition func() bool) {
-	t.Helper()
-	harness.Wait(t, what, condition)
-}
-
 var pools atomic.Int32
 
 // Pool makes a pool of 1 GiB for the length of the test, mounted at /<name>.
@@ -74,7 +65,7 @@ func PoolOfSize(t testing.TB, bytes int64, options ...string) string {
 	Run(t, append(append([]string{"zpool", "create", "-o", "cachefile=none"}, options...), name, disk)...)
 	t.Cleanup(func() {
 		// udev may still have a new zvol open.
-		Wait(t, "pool "+name+" to be destroyed", func() bool {
+		harness.Wait(t, "pool "+name+" to be destroyed", func() bool {
 			_, err := Try("zpool", "destroy", "-f", name)
 			return err == nil || strings.Contains(err.Error(), "no such pool")
 		})

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
 )
 
@@ -42,7 +43,7 @@ func (d disk) mount() {
 }
 
 func (d disk) unmount() {
-	labtest.Wait(d.t, d.dir+" to be unmounted", func() bool { return unix.Unmount(d.dir, 0) == nil })
+	harness.Wait(d.t, d.dir+" to be unmounted", func() bool { return unix.Unmount(d.dir, 0) == nil })
 }
 
 // cut stops the filesystem where it stands: what is only in memory never

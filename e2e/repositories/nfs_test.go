@@ -35,7 +35,7 @@ func serveNFS(t *testing.T) (export string) {
 		output, err := process.Command{Argv: argv}.Stream(context.Background())
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = output.Close() })
-		labtest.Wait(t, argv[0], func() bool {
+		harness.Wait(t, argv[0], func() bool {
 			_, err := labtest.Try("rpcinfo", "-t", "127.0.0.1", ready)
 			return err == nil
 		})

@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/synvault/synvault/e2e/labtest"
+	"github.com/synvault/synvault/e2e/harness"
 )
 
 // fakeAgent answers libvirt in place of a guest's agent, so that it can misbehave.
@@ -144,5 +144,5 @@ func (a *fakeAgent) history(t *testing.T) []string {
 
 func (a *fakeAgent) awaitThaw(t *testing.T) {
 	t.Helper()
-	labtest.Wait(t, "the thaw", func() bool { return !a.isFrozen() })
+	harness.Wait(t, "the thaw", func() bool { return !a.isFrozen() })
 }

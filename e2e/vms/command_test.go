@@ -105,7 +105,7 @@ func TestAGuestIsThawedAfterAKill(t *testing.T) {
 		t.Helper()
 		agent.reset(t, faults{})
 		backup := h.Start("backup", "vm:"+m.Name, "--to", h.Path("repo"))
-		labtest.Wait(t, "the snapshot", func() bool { return slices.Contains(agent.history(t), "snapshot") || backup.Exited() })
+		harness.Wait(t, "the snapshot", func() bool { return slices.Contains(agent.history(t), "snapshot") || backup.Exited() })
 		require.True(t, agent.isFrozen(), backup.Stderr())
 		if watchdogToo {
 			watchdog, err := strconv.Atoi(labtest.Run(t, "pgrep", "-P", strconv.Itoa(backup.PID()), "-x", "exe"))

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
 	"github.com/synvault/synvault/internal/config"
 	"github.com/synvault/synvault/pkg/events"
@@ -27,7 +28,7 @@ func answer(count int, problem string) func() (int, error) {
 
 func (r *rig) awaitNoIntent(t *testing.T) {
 	t.Helper()
-	labtest.Wait(t, "the intent to be cleared", func() bool {
+	harness.Wait(t, "the intent to be cleared", func() bool {
 		frozen, err := r.host().Frozen()
 		return err == nil && len(frozen) == 0
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -30,7 +31,7 @@ func awaitAgent(t *testing.T, name string) {
 	require.Eventually(t, func() bool {
 		_, err := hypervisor.QEMUDomainAgentCommand(lookup(t, name), `{"execute":"guest-ping"}`, 30, 0)
 		return err == nil
-	}, 3*labtest.Patience, time.Second, "waiting for the agent of %s", name)
+	}, 3*harness.Patience, time.Second, "waiting for the agent of %s", name)
 	t.Logf("the agent of %s answered after %s", name, time.Since(began).Round(time.Second))
 }
 
@@ -39,7 +40,7 @@ func writeInGuest(t *testing.T, name, path, content string) {
 	t.Helper()
 	ask := func(command, arguments string, args ...any) []byte {
 		request := fmt.Sprintf(`{"execute":%q,"arguments":{%s}}`, command, fmt.Sprintf(arguments, args...))
-		answer, err := hypervisor.QEMUDomainAgentCommand(lookup(t, name), request, int32(labtest.Patience.Seconds()), 0)
+		answer, err := hypervisor.QEMUDomainAgentCommand(lookup(t, name), request, int32(harness.Patience.Seconds()), 0)
 		require.NoError(t, err)
 		return []byte(answer[0])
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
 	"github.com/synvault/synvault/internal/source/vm/qcow2"
 	"github.com/synvault/synvault/internal/source/vm/qcow2/qcow2test"
@@ -142,7 +143,7 @@ func TestEachLayoutComesBackBesideTheOriginalAndOnAnEmptyHost(t *testing.T) {
 			if storage, err := hypervisor.StoragePoolLookupByName(pool); err == nil {
 				require.NoError(t, hypervisor.StoragePoolDestroy(storage))
 			}
-			labtest.Wait(t, "the pool to go", func() bool { _, err := labtest.Try("zpool", "destroy", "-f", pool); return err == nil })
+			harness.Wait(t, "the pool to go", func() bool { _, err := labtest.Try("zpool", "destroy", "-f", pool); return err == nil })
 			require.NotContains(t, domains(t), l.Name)
 			require.NoFileExists(t, l.nvram)
 
@@ -228,7 +229,7 @@ func TestALockedVMIsBackedUpAndWorksOnceItsTwinIsUnlocked(t *testing.T) {
 	define(t, l.machine)
 	want := digest(t, l.disks[0])
 	labtest.Run(t, "zfs", "unmount", pool+"/vault")
-	labtest.Wait(t, "the key to unload", func() bool { _, err := labtest.Try("zfs", "unload-key", pool+"/vault"); return err == nil })
+	harness.Wait(t, "the key to unload", func() bool { _, err := labtest.Try("zfs", "unload-key", pool+"/vault"); return err == nil })
 
 	p := r.backup(t, jobOf(l.machine))
 	for label, content := range p.content {

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/pkg/events"
@@ -106,7 +107,7 @@ func TestRestore(t *testing.T) {
 		require.NoError(t, err)
 		twin := dump(t, "web-crashed")
 		require.NoError(t, hypervisor.DomainUndefineFlags(lookup(t, twin.Name), libvirt.DomainUndefineKeepNvram|libvirt.DomainUndefineKeepTpm))
-		labtest.Wait(t, "the twin's datasets to go", func() bool { _, err := labtest.Try("zfs", "destroy", "-r", pool+"/web-crashed"); return err == nil })
+		harness.Wait(t, "the twin's datasets to go", func() bool { _, err := labtest.Try("zfs", "destroy", "-r", pool+"/web-crashed"); return err == nil })
 		require.Len(t, traces(t, pool), len(before)+2)
 
 		_, err = r.host().Discard(t.Context(), restore.RestoreRequested)

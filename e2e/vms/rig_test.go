@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/synvault/synvault/e2e/labtest"
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/internal/config"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/internal/source/dataset"
@@ -32,7 +32,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	r := &rig{config: config.Default(), state: t.TempDir()}
-	r.config.Libvirt.FreezeLimit.Duration = labtest.Patience
+	r.config.Libvirt.FreezeLimit.Duration = harness.Patience
 	return r
 }
 

@@ -58,7 +58,7 @@ func (t Tokens) Guard(next http.Handler) http.Handler {
 
 // Allow says why a request is not for one with this access.
 func (a Access) Allow(r *http.Request) error {
-	reads := (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.URL.Path != "/v1/cluster/backup"
+	reads := (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.URL.Path != BackUpCluster.path
 	switch {
 	case a == NoAccess:
 		return events.Errorf(events.CodeUnauthorized, "send the token from the server's state directory as `Authorization: Bearer TOKEN`")

@@ -61,8 +61,8 @@ func (a *App) provision(ctx context.Context, backup Backup) (events.JobID, error
 	wanted := state.DefaultJob("", source)
 	wanted.RepositoryID = repository.ID
 	a.Log.View(func(s state.State) {
-		for _, job := range s.Jobs() {
-			if s.Owns(job) && job.RepositoryID == repository.ID && job.Source.Same(source) {
+		for _, job := range s.OwnJobs() {
+			if job.RepositoryID == repository.ID && job.Source.Same(source) {
 				wanted.ID = job.ID
 				return
 			}

@@ -37,10 +37,8 @@ func (a *App) ListHosts(context.Context, None) (Page[Host], error) {
 		host.Services = slices.Compact(slices.Sorted(slices.Values(append(host.Services, heartbeat.Services...))))
 	}
 	a.Log.View(func(s state.State) {
-		for _, job := range s.Jobs() {
-			if s.Owns(job) {
-				named(job.Source.Host).Jobs++
-			}
+		for _, job := range s.OwnJobs() {
+			named(job.Source.Host).Jobs++
 		}
 		for _, task := range s.OpenTasks() {
 			for _, name := range slices.Compact([]events.Host{working(task.OnHost), working(task.OnMover)}) {

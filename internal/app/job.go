@@ -112,7 +112,7 @@ func (a *App) ListJobs(_ context.Context, filter JobFilter) (Page[Job], error) {
 }
 
 func (a *App) findJob(ref string) (state.Job, error) {
-	return a.Log.Query(func(s state.State) (state.Job, error) { return s.FindJob(ref) })
+	return a.Log.Find(state.State.FindJob, ref)
 }
 
 // GetJob returns a job.

@@ -170,7 +170,7 @@ func (a *App) updateJob(ctx context.Context, job state.Job, source events.Source
 		settings.Source = source
 	}}
 	if source != job.Source && job.Chain.Anchor != "" {
-		if _, err := a.Log.Query(func(s state.State) (*events.Event, error) { return state.Decide(s, update, time.Now()) }); err != nil {
+		if err := a.Log.Rehearse(update); err != nil {
 			return Job{}, err
 		}
 		release, err := a.ReleaseJob(ctx, Ref{ID: string(job.ID)})

@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -56,5 +55,5 @@ func (a *App) editWarnings(job state.Job, change func(*events.Job)) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("this change lets %s go at the next prune; `synvault prune %s --dry-run` shows which",
-		english.Plural(doomed, "restore point", ""), job.Name)}
+		human.Count(doomed, "restore point"), job.Name)}
 }

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -50,7 +49,7 @@ func (a *App) prune(ctx context.Context, job events.JobID, repositories []events
 	// A refusal in one repository must not come after a deletion in another.
 	for _, repository := range repositories {
 		command.Request = request(job, repository)
-		if _, err := a.Log.Query(func(s state.State) (*events.Event, error) { return state.Decide(s, command, time.Now()) }); err != nil {
+		if err := a.Log.Rehearse(command); err != nil {
 			return tasks, err
 		}
 	}

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -54,13 +53,13 @@ func showRepository(r state.Repository) Repository {
 		shown.Status = "unavailable"
 	}
 	if r.OverLimit() {
-		shown.Warnings = []string{fmt.Sprintf("repository %s is over its limit of %s", r.Name, humanize.IBytes(uint64(r.CapacityLimit)))}
+		shown.Warnings = []string{fmt.Sprintf("repository %s is over its limit of %s", r.Name, human.Size(r.CapacityLimit))}
 	}
 	return shown
 }
 
 func (a *App) findRepository(ref string) (state.Repository, error) {
-	return a.Log.Query(func(s state.State) (state.Repository, error) { return s.FindRepository(ref) })
+	return a.Log.Find(state.State.FindRepository, ref)
 }
 
 // ListRepositories lists the repositories by name.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/synvault/synvault/internal/state"
@@ -55,24 +54,14 @@ func (a *App) ListSources(ctx context.Context, filter SourceFilter) (Sources, er
 			}
 		}
 	}
-	answers, failures := make([][]events.Found, len(questions)), make([]error, len(questions))
 	patience, cancel := context.WithTimeoutCause(ctx, answerLimit, fmt.Errorf("no answer in %s", answerLimit))
 	defer cancel()
-	var asking sync.WaitGroup
-	for i, question := range questions {
-		asking.Go(func() { answers[i], failures[i] = a.inventory(patience, question) })
-	}
-	asking.Wait()
-
-	jobs := a.Log.Read(func(s state.State) []state.Job {
-		return slices.DeleteFunc(s.Jobs(), func(job state.Job) bool { return !s.Owns(job) })
-	})
-	list := Sources{Items: []Source{}}
-	for i, question := range questions {
-		if failures[i] != nil {
-			list.Unanswered = append(list.Unanswered, Unanswered{Kind: question.Kind, Host: question.Host, Problem: failures[i].Error()})
+	list, jobs := Sources{Items: []Source{}}, a.Log.Read(state.State.OwnJobs)
+	for _, answer := range a.inventories(patience, questions) {
+		if answer.err != nil {
+			list.Unanswered = append(list.Unanswered, Unanswered{Kind: answer.question.Kind, Host: answer.question.Host, Problem: answer.err.Error()})
 		}
-		for _, found := range answers[i] {
+		for _, found := range answer.found {
 			list.Items = append(list.Items, showSource(jobs, found))
 		}
 	}

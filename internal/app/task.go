@@ -168,7 +168,7 @@ func (a *App) ListJobRuns(ctx context.Context, query JobRunsQuery) (Page[Task], 
 
 // CancelTask cancels a task.
 func (a *App) CancelTask(ctx context.Context, ref Ref) (Task, error) {
-	task, err := a.Log.Query(func(s state.State) (state.Task, error) { return s.FindTask(ref.ID) })
+	task, err := a.Log.Find(state.State.FindTask, ref.ID)
 	if err != nil {
 		return Task{}, err
 	}

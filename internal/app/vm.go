@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/synvault/synvault/internal/state"
@@ -59,18 +58,18 @@ func (a *App) ListVMs(ctx context.Context, filter VMFilter) (VMs, error) {
 	if filter.Host != "" || len(hosts) == 0 {
 		hosts = []events.Host{events.Host(filter.Host)}
 	}
-	jobs := a.Log.Read(func(s state.State) []state.Job {
-		return slices.DeleteFunc(s.Jobs(), func(job state.Job) bool { return !s.Owns(job) })
-	})
-	list := VMs{Items: []VM{}}
+	var questions []events.Source
 	for _, host := range hosts {
-		all, err := a.inventory(ctx, events.Source{Kind: events.SourceVM, Host: host})
-		if err != nil {
-			if list.Warnings = append(list.Warnings, fmt.Sprintf("host %s: %v", host, err)); len(list.Warnings) == len(hosts) {
-				return VMs{}, err
+		questions = append(questions, events.Source{Kind: events.SourceVM, Host: host})
+	}
+	list, jobs := VMs{Items: []VM{}}, a.Log.Read(state.State.OwnJobs)
+	for _, answer := range a.inventories(ctx, questions) {
+		if answer.err != nil {
+			if list.Warnings = append(list.Warnings, fmt.Sprintf("host %s: %v", answer.question.Host, answer.err)); len(list.Warnings) == len(hosts) {
+				return VMs{}, answer.err
 			}
 		}
-		for _, found := range all {
+		for _, found := range answer.found {
 			list.Items = append(list.Items, showVM(jobs, found))
 		}
 	}

@@ -78,6 +78,12 @@ func (l *Log) Decide(ctx context.Context, command state.Command) (*events.Event,
 	}
 }
 
+// Rehearse returns the refusal that a command would meet now, and appends nothing.
+func (l *Log) Rehearse(command state.Command) error {
+	_, _, err := l.decide(command)
+	return err
+}
+
 // decide also returns the sequence of the owner's last event.
 func (l *Log) decide(command state.Command) (event *events.Event, head uint64, err error) {
 	l.replica.Read(func(view replica.View) {

@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -78,7 +79,7 @@ func (b *Bus) publish[Body any](subject string, body Body) error {
 
 func tooLarge(subject string, bytes int) error {
 	return events.Errorf(events.CodeInvalid, "a message for %s is %s, more than the NATS server's max_payload",
-		subject, humanize.IBytes(uint64(max(0, bytes))))
+		subject, human.Size(bytes))
 }
 
 // pause waits before a retry, and returns the context's error if that ends first.

@@ -195,6 +195,11 @@ func (l *Log) Query[T any](query func(state.State) (T, error)) (value T, err err
 	return value, err
 }
 
+// Find is [Log.Query] for a look-up by key, such as [state.State.Job].
+func (l *Log) Find[Key, T any](lookUp func(state.State, Key) (T, error), key Key) (T, error) {
+	return l.Query(func(s state.State) (T, error) { return lookUp(s, key) })
+}
+
 // Await returns once holds does. It is asked again after each event of the
 // owner, or of anyone if the owner is empty.
 func (l *Log) Await(ctx context.Context, owner events.Owner, holds func(state.State) bool) error {
@@ -213,7 +218,7 @@ func (l *Log) Await(ctx context.Context, owner events.Owner, holds func(state.St
 
 // AwaitTask returns a task once it is as wanted, or as it stands when ctx ends.
 func (l *Log) AwaitTask(ctx context.Context, id events.TaskID, wanted func(state.Task) bool) (state.Task, error) {
-	task, err := l.Query(func(s state.State) (state.Task, error) { return s.Task(id) })
+	task, err := l.Find(state.State.Task, id)
 	if err != nil {
 		return task, err
 	}

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/dustin/go-humanize"
+	"github.com/synvault/synvault/internal/human"
 )
 
 const (
@@ -32,7 +32,7 @@ func (b *Bus) Unsafe(ctx context.Context) (warnings []string) {
 	}
 	if limit := b.conn.MaxPayload(); limit < maxPayload {
 		warnings = append(warnings, fmt.Sprintf(
-			"NATS has a max_payload of %s, too little for jobs with many datasets; set max_payload: 8MB", humanize.IBytes(uint64(limit))))
+			"NATS has a max_payload of %s, too little for jobs with many datasets; set max_payload: 8MB", human.Size(limit)))
 	}
 	switch always, err := b.syncsAlways(ctx); {
 	case err != nil:

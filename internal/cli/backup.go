@@ -10,6 +10,7 @@ import (
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -56,7 +57,7 @@ func (c *CLI) finishRun(ctx context.Context, client *api.Client, run app.Task) e
 	}
 	return errors.Join(err, c.show(run, func() {
 		if err == nil {
-			c.printf("Backed up %s as point %s: %s, %s in %s.", run.Job, run.RestorePointID.Short(), run.BackupType, size(run.BytesTransferred), took(run))
+			c.printf("Backed up %s as point %s: %s, %s in %s.", run.Job, run.RestorePointID.Short(), run.BackupType, human.Size(run.BytesTransferred), took(run))
 		}
 	}))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/internal/bundle"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -48,7 +49,7 @@ func (c *CLI) clusterBackupCommand() *cobra.Command {
 				return err
 			}
 			return c.show(manifest, func() {
-				c.printf("Backed up %s of cluster %s to %s: %s.", plural(manifest.PartitionCount, "partition"), args[0], output, size(manifest.Bytes()))
+				c.printf("Backed up %s of cluster %s to %s: %s.", human.Count(manifest.PartitionCount, "partition"), args[0], output, human.Size(manifest.Bytes()))
 			})
 		}),
 	}

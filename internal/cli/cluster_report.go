@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -32,7 +33,7 @@ func (c *CLI) printClusterReport(cluster string, report events.ClusterReport) {
 		c.printf("  Copied %s definition %d to partitions %v.", synced.Type, synced.Key, synced.ToPartitions)
 	})
 	if report.PointersRebuilt > 0 {
-		c.printf("  Rebuilt %s.", plural(report.PointersRebuilt, "message pointer"))
+		c.printf("  Rebuilt %s.", human.Count(report.PointersRebuilt, "message pointer"))
 	}
 	c.printSome(report.PointerConflicts, func(conflict events.PointerConflict) {
 		c.printf("  Message %q for %q goes to subscription %d; %v may be left waiting.",

@@ -12,6 +12,7 @@ import (
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -115,7 +116,7 @@ func checkSources(ctx context.Context, client *api.Client, system string, filter
 	if len(sources.Unanswered) > 0 {
 		err = errors.New(sources.Unanswered[0].Problem)
 	}
-	found := checked(fmt.Sprintf("%s on %s", system, filter.Host), plural(len(sources.Items), "source"), nil, err)
+	found := checked(fmt.Sprintf("%s on %s", system, filter.Host), human.Count(len(sources.Items), "source"), nil, err)
 	if err != nil && !needed {
 		found.Result = checkUnused
 	}

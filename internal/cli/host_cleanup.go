@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -51,6 +52,6 @@ func (c *CLI) printCleanup(done node.Cleanup, dryRun bool) {
 		c.printf("%s VM %s.", thawed, name)
 	}
 	for _, leftover := range done.Removed {
-		c.printf("%s %s %s (%s).", removed, leftover.Kind, leftover.Name, size(leftover.Bytes))
+		c.printf("%s %s %s (%s).", removed, leftover.Kind, leftover.Name, human.Size(leftover.Bytes))
 	}
 }

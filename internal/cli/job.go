@@ -10,6 +10,7 @@ import (
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -105,7 +106,7 @@ func (c *CLI) jobListCommand() *cobra.Command {
 			return c.showTable(jobs, "There are no jobs; `synvault job add` makes one.", header, func(job app.Job) []string {
 				return []string{
 					job.Name, job.Source + "@" + string(job.Host), job.Repository, job.State, when(job.LastRunAt),
-					cmp.Or(job.Schedule.Cron, "-"), when(job.NextRunAt), strconv.Itoa(job.Points), size(job.SizeBytes),
+					cmp.Or(job.Schedule.Cron, "-"), when(job.NextRunAt), strconv.Itoa(job.Points), human.Size(job.SizeBytes),
 				}
 			})
 		}),

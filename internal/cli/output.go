@@ -7,9 +7,6 @@ import (
 	"text/tabwriter"
 	"time"
 	"unicode"
-
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 )
 
 // show prints a command's result: value as JSON, or else whatever text prints.
@@ -73,8 +70,6 @@ func printable(text string) string {
 	}, text)
 }
 
-func size(bytes int64) string { return humanize.IBytes(uint64(max(0, bytes))) }
-
 // when shows a time that may be absent, in the local zone.
 func when(t *time.Time) string {
 	if t == nil {
@@ -93,5 +88,3 @@ func lapse(d time.Duration) string {
 	}
 	return d.Round(time.Second).String()
 }
-
-func plural(n int, noun string) string { return english.Plural(n, noun, "") }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 )
 
@@ -53,7 +54,7 @@ func pointRow(point app.RestorePoint) []string {
 		notes = append(notes, "copy "+other.Status+" in "+other.Repository)
 	}
 	return []string{
-		point.ID.Short(), point.Job, when(&point.CreatedAt), string(point.BackupType), size(point.SizeBytes),
+		point.ID.Short(), point.Job, when(&point.CreatedAt), string(point.BackupType), human.Size(point.SizeBytes),
 		consistency, point.Status, when(point.VerifiedAt), when(point.DrilledAt), strings.Join(notes, ", "),
 	}
 }

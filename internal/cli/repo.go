@@ -10,6 +10,7 @@ import (
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 )
 
@@ -20,7 +21,7 @@ func (c *CLI) repoCommand() *cobra.Command {
 			c.printf("Repository %s works.", r.Name)
 		}),
 		c.repoAction("scan", "List the points that the catalog lacks, and note those that are gone", api.ScanRepository, func(r app.Repository) {
-			c.printf("Repository %s holds %s.", r.Name, plural(r.Points, "point"))
+			c.printf("Repository %s holds %s.", r.Name, human.Count(r.Points, "point"))
 		}),
 		c.repoAction("takeover", "Become the owner of a repository's jobs, to run and prune them", api.TakeOverRepository, func(r app.Repository) {
 			c.printf("The jobs in %s are now this installation's. They stay paused until `synvault job resume`.", r.Name)
@@ -93,9 +94,9 @@ func (c *CLI) repoListCommand() *cobra.Command {
 }
 
 func repositoryRow(r app.Repository) []string {
-	used := size(r.UsedBytes)
+	used := human.Size(r.UsedBytes)
 	if r.CapacityLimitBytes > 0 {
-		used += " of " + size(r.CapacityLimitBytes)
+		used += " of " + human.Size(r.CapacityLimitBytes)
 	}
 	var options []string
 	for _, option := range []struct {
@@ -106,7 +107,7 @@ func repositoryRow(r app.Repository) []string {
 		{"encrypted", len(r.Recipients) > 0},
 		{"locked", r.Locked},
 		{"read-only", r.ReadOnly},
-		{size(r.BandwidthLimitBPS) + "/s", r.BandwidthLimitBPS > 0},
+		{human.Size(r.BandwidthLimitBPS) + "/s", r.BandwidthLimitBPS > 0},
 	} {
 		if option.on {
 			options = append(options, option.name)

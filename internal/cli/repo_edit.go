@@ -13,6 +13,7 @@ import (
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/internal/codec"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/location"
 	"github.com/synvault/synvault/internal/node"
 	"github.com/synvault/synvault/pkg/events"
@@ -95,7 +96,7 @@ func keyUnused(ctx context.Context, client *api.Client, name, recipient string, 
 func (c *CLI) showSavedRepository(verb string, repository app.Repository, flags *repoFlags) error {
 	c.warn(repository.Warnings)
 	return c.show(repository, func() {
-		c.printf("%s repository %s at %s, with %s.", verb, repository.Name, repository.Connection.Location, plural(repository.Points, "point"))
+		c.printf("%s repository %s at %s, with %s.", verb, repository.Name, repository.Connection.Location, human.Count(repository.Points, "point"))
 		if flags.keyOut != "" {
 			c.printf("Keep %s safe and off this machine: without it, no new point can be restored.", flags.keyOut)
 		}

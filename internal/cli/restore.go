@@ -10,6 +10,7 @@ import (
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -86,7 +87,7 @@ func (c *CLI) restoreCommand() *cobra.Command {
 }
 
 func (c *CLI) printRestored(task app.Task) {
-	c.printf("Restored point %s of %s as %s: %s in %s.", task.RestorePointID.Short(), task.Job, task.Restored.Name, size(task.BytesTransferred), took(task))
+	c.printf("Restored point %s of %s as %s: %s in %s.", task.RestorePointID.Short(), task.Job, task.Restored.Name, human.Size(task.BytesTransferred), took(task))
 }
 
 // restoreAll goes on past a failure, so that one bad point holds up no other.

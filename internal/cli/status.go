@@ -15,6 +15,7 @@ import (
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/internal/health"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -41,7 +42,7 @@ func (c *CLI) statusCommand() *cobra.Command {
 				err = c.printStatus(report, all)
 			}
 			if !report.Healthy {
-				err = errors.Join(err, events.Errorf(events.CodeUnhealthy, "found %s", plural(len(report.Problems), "problem")))
+				err = errors.Join(err, events.Errorf(events.CodeUnhealthy, "found %s", human.Count(len(report.Problems), "problem")))
 			}
 			return err
 		}),
@@ -89,7 +90,7 @@ func statusRow(job health.JobHealth) []string {
 	}
 	return []string{
 		job.Name, standing, relative(job.LastSuccess.At), relative(job.NextRunAt),
-		relative(job.VerifiedAt), relative(job.DrilledAt), strconv.Itoa(job.Points), size(job.StoredBytes),
+		relative(job.VerifiedAt), relative(job.DrilledAt), strconv.Itoa(job.Points), human.Size(job.StoredBytes),
 	}
 }
 
@@ -100,7 +101,7 @@ func summary(report health.Report) []string {
 	for _, job := range report.Jobs {
 		counts[job.Standing]++
 	}
-	parts := []string{plural(len(report.Jobs), "job")}
+	parts := []string{human.Count(len(report.Jobs), "job")}
 	for _, standing := range slices.Backward(health.Standings) {
 		if counts[standing] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[standing], words(standing)))
@@ -108,7 +109,7 @@ func summary(report health.Report) []string {
 	}
 	lines := []string{strings.Join(parts, ", ") + "."}
 	for _, r := range report.Repositories {
-		lines = append(lines, fmt.Sprintf("Repository %s holds %s in %s.", r.Name, size(r.UsedBytes), plural(r.Points, "point")))
+		lines = append(lines, fmt.Sprintf("Repository %s holds %s in %s.", r.Name, human.Size(r.UsedBytes), human.Count(r.Points, "point")))
 	}
 	for _, flag := range report.Clusters {
 		lines = append(lines, fmt.Sprintf("Cluster %s is restoring and takes no writes; that began %s, on host %s.", flag.Cluster, relative(flag.Since), flag.Worker.Host))

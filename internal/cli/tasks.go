@@ -8,6 +8,7 @@ import (
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 )
 
@@ -67,6 +68,6 @@ func taskRow(task app.Task) []string {
 	}
 	return []string{
 		task.ID.Short(), task.Job, kind, string(task.Initiator), string(task.State),
-		when(task.StartedAt), took(task), size(task.BytesTransferred), strings.Join(notes, "; "),
+		when(task.StartedAt), took(task), human.Size(task.BytesTransferred), strings.Join(notes, "; "),
 	}
 }

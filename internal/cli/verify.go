@@ -9,6 +9,7 @@ import (
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 )
 
@@ -31,7 +32,7 @@ func (c *CLI) verifyCommand() *cobra.Command {
 				}
 				for _, task := range tasks {
 					if task.Failure() == nil {
-						c.printf("Verified %s of %s: %s in %s.", plural(len(task.Findings), "point"), task.Job, size(task.BytesTransferred), took(task))
+						c.printf("Verified %s of %s: %s in %s.", human.Count(len(task.Findings), "point"), task.Job, human.Size(task.BytesTransferred), took(task))
 					}
 				}
 			}))
@@ -57,7 +58,7 @@ func (c *CLI) drillCommand() *cobra.Command {
 				return err
 			}
 			return c.showTask(ctx, client, task, func(task app.Task) {
-				c.printf("Point %s of %s restores: %s in %s.", task.RestorePointID.Short(), task.Job, size(task.BytesTransferred), took(task))
+				c.printf("Point %s of %s restores: %s in %s.", task.RestorePointID.Short(), task.Job, human.Size(task.BytesTransferred), took(task))
 			})
 		}),
 	}

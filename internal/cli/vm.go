@@ -10,6 +10,7 @@ import (
 
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/node"
 	"github.com/synvault/synvault/internal/source/vm/freeze"
 	"github.com/synvault/synvault/pkg/events"
@@ -111,7 +112,7 @@ func (c *CLI) showProtection(done app.Protection) error {
 	c.warn(done.Warnings)
 	c.warnOfProblems(done.Skipped)
 	if err == nil && len(done.Skipped) > 0 {
-		return events.Errorf(events.CodeSourceFailed, "%s got no job; add each with `synvault job add NAME vm:NAME`", plural(len(done.Skipped), "virtual machine"))
+		return events.Errorf(events.CodeSourceFailed, "%s got no job; add each with `synvault job add NAME vm:NAME`", human.Count(len(done.Skipped), "virtual machine"))
 	}
 	return err
 }

@@ -101,7 +101,7 @@ func Default() Config {
 
 func (c Config) validate() error {
 	problems := []error{
-		must(c.Host == "" || events.IsToken(c.Host) && c.Host != events.AnyHost,
+		must(c.Host == "" || c.Host.Valid(),
 			`host must be letters, digits, "-" and "_", and not "any"`),
 		events.CheckServices(c.Services),
 		must((c.API.TLSCert == "") == (c.API.TLSKey == ""), "api.tls_cert and api.tls_key go together"),

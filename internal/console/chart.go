@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 )
 
 // chart is storage over time, one unit wide for each day and 100 high.
@@ -47,9 +48,9 @@ func (c chart) Change() string {
 	change := c.Days[c.Width()].Bytes - c.Days[0].Bytes
 	switch {
 	case change > 0:
-		return fmt.Sprintf("up %s in %d days", size(change), len(c.Days))
+		return fmt.Sprintf("up %s in %d days", human.Size(change), len(c.Days))
 	case change < 0:
-		return fmt.Sprintf("down %s in %d days", size(-change), len(c.Days))
+		return fmt.Sprintf("down %s in %d days", human.Size(-change), len(c.Days))
 	}
 	return fmt.Sprintf("unchanged in %d days", len(c.Days))
 }

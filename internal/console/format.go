@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/version"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -21,10 +21,10 @@ func functions() template.FuncMap {
 		"asset":     assetURL,
 		"version":   version.String,
 		"label":     func(word reflect.Value) string { return label(word.String()) },
-		"size":      size,
+		"size":      human.Size[int64],
 		"sizeField": sizeField,
 		"count":     func(n int) string { return humanize.Comma(int64(n)) },
-		"plural":    plural,
+		"plural":    human.Count,
 		"ago":       humanize.Time,
 		"took":      took,
 		"left":      left,
@@ -54,23 +54,17 @@ func label(word string) string {
 	return strings.ToUpper(word[:1]) + strings.ReplaceAll(word[1:], "_", " ")
 }
 
-func size(bytes int64) string { return humanize.IBytes(uint64(max(0, bytes))) }
-
 // sizeField writes a size so that a form which is saved as it is changes nothing.
 func sizeField(bytes int64) string {
 	if bytes == 0 {
 		return ""
 	}
-	for _, text := range []string{size(bytes), humanize.Bytes(uint64(bytes))} {
+	for _, text := range []string{human.Size(bytes), humanize.Bytes(uint64(bytes))} {
 		if back, _ := humanize.ParseBytes(text); back == uint64(bytes) {
 			return text
 		}
 	}
 	return fmt.Sprintf("%d B", bytes)
-}
-
-func plural(n int, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }
 
 // lapse shows a duration in its two largest units.

@@ -5,9 +5,9 @@ package diskspace
 import (
 	"fmt"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -23,7 +23,7 @@ func Require(dir string, bytes int64) error {
 	free, needed := stat.Bavail*uint64(stat.Bsize), uint64(bytes)+floor
 	if free < needed {
 		return events.Errorf(events.CodeUnavailable, "%s has %s free and needs %s: make room there",
-			dir, humanize.IBytes(free), humanize.IBytes(needed))
+			dir, human.Size(free), human.Size(needed))
 	}
 	return nil
 }

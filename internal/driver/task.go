@@ -28,7 +28,7 @@ func (d Driver) drive(ctx context.Context, task state.Task) error {
 		return fmt.Errorf("claim: %w", err)
 	}
 	// Others may have carried the task on since it was admitted.
-	task, err := d.Log.Query(func(s state.State) (state.Task, error) { return s.Task(task.ID) })
+	task, err := d.Log.Find(state.State.Task, task.ID)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/schedule"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
@@ -100,7 +99,7 @@ func (a *assessor) repository(r state.Repository) {
 	}
 	if r.OverLimit() {
 		a.warn(about, events.TopicCapacity, "repository %s holds %s, more than its limit of %s",
-			r.Name, humanize.IBytes(uint64(r.UsedBytes)), humanize.IBytes(uint64(r.CapacityLimit)))
+			r.Name, human.Size(r.UsedBytes), human.Size(r.CapacityLimit))
 	}
 }
 

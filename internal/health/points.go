@@ -5,8 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/state"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -30,13 +29,13 @@ func (a *assessor) points(job state.Job) {
 		about := events.Concern{JobID: job.ID, Job: job.Name, RepositoryID: repository.ID, Repository: repository.Name}
 		if damaged > 0 {
 			a.problem(about, events.TopicDamage, "job %s has %s in repository %s: %s",
-				job.Name, english.Plural(damaged, "damaged point", ""), repository.Name, damage)
+				job.Name, human.Count(damaged, "damaged point"), repository.Name, damage)
 		}
 		// A repository that is away as a whole is reported once, and another
 		// installation prunes its own points without telling this one.
 		if absent > 0 && repository.Problem == "" && job.Installation == a.state.Installation().ID {
 			a.problem(about, events.TopicUnavailable, "job %s has %s in repository %s: %s",
-				job.Name, english.Plural(absent, "unavailable point", ""), repository.Name, absence)
+				job.Name, human.Count(absent, "unavailable point"), repository.Name, absence)
 		}
 	}
 }

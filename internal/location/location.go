@@ -132,8 +132,8 @@ func (l Location) parsePool(options url.Values) (Location, error) {
 	if l.Kind == events.RepositoryPeer {
 		form, l.Host = "peer://host/pool", events.Host(l.Name)
 		l.Name, l.Path, _ = strings.Cut(l.Path, "/")
-		if !events.IsToken(l.Host) || l.Host == events.AnyHost {
-			return Location{}, errors.New("write peer://host/pool, with the host's name as synvault status shows it")
+		if !l.Host.Valid() {
+			return Location{}, errors.New("write peer://host/pool, with the host's name as `synvault host list` shows it")
 		}
 	}
 	if !poolName.MatchString(l.Name) || l.Path != "" && !events.IsToken(l.Path) || len(options) > 0 {

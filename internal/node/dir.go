@@ -66,12 +66,12 @@ func (d Dir) host() (events.Host, error) {
 	name, err := d.keep("host", func() (string, error) {
 		name, err := os.Hostname()
 		name, _, _ = strings.Cut(name, ".")
-		if name = notInHostNames.ReplaceAllString(name, "-"); !events.IsToken(name) || name == string(events.AnyHost) {
+		if name = notInHostNames.ReplaceAllString(name, "-"); !events.Host(name).Valid() {
 			name = "local"
 		}
 		return name, err
 	})
-	if err == nil && !events.IsToken(name) {
+	if err == nil && !events.Host(name).Valid() {
 		err = fmt.Errorf("%s does not hold a host name", d.Path("host"))
 	}
 	return events.Host(name), err

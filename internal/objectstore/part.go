@@ -1,9 +1,17 @@
 package objectstore
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 )
+
+// PartOf returns a part whose bytes are in memory.
+func PartOf(index int, offset int64, data []byte) Part {
+	return Part{Index: index, Offset: offset, Size: int64(len(data)), Open: func() (io.ReadCloser, error) {
+		return io.NopCloser(bytes.NewReader(data)), nil
+	}}
+}
 
 // Exactly returns a reader of the part's bytes in r. It gives [io.EOF] only if
 // r did so after exactly Size bytes, and never gives more than that.

@@ -30,7 +30,7 @@ type httpAPI struct {
 func newHTTPAPI(config *tls.Config) httpAPI {
 	return httpAPI{&http.Client{
 		Transport: &http.Transport{
-			DialContext: dial, TLSClientConfig: config, DisableKeepAlives: true, DisableCompression: true,
+			DialContext: dialer.DialContext, TLSClientConfig: config, DisableKeepAlives: true, DisableCompression: true,
 			ExpectContinueTimeout: time.Second,
 		},
 		// Following a 301 would turn a POST into a GET.

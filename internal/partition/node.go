@@ -99,7 +99,7 @@ func (n nodePort) ask(ctx context.Context, node *url.URL, command wire.Message, 
 // exchange sends a command whose last bytes are tail, if there is one, and
 // returns the answer and whatever follows that.
 func (n nodePort) exchange(ctx context.Context, node *url.URL, command wire.Message, tail *io.SectionReader) (wire.Message, *readCloser, error) {
-	conn, err := dial(ctx, "tcp", node.Host)
+	conn, err := dialer.DialContext(ctx, "tcp", node.Host)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -4,19 +4,20 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/synvault/synvault/internal/dbimage"
+	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/pkg/events"
 )
 
 var errUnauthorized = errors.New("rqlite refused the login: put user:password@ in the node's address, " +
 	"for a user with the permissions query and backup, and to restore also status and load")
+
+var dialer = stall.Dialer{Connect: probeLimit, Silence: silenceLimit}
 
 // consistency is how sure a node must be that it leads before it answers.
 type consistency int
@@ -76,29 +77,4 @@ func final(err error) bool {
 	_, answered := errors.AsType[failure](err)
 	_, local := errors.AsType[*os.PathError](err)
 	return answered || local || errors.Is(err, errUnauthorized) || events.CodeOf(err) != ""
-}
-
-// dial returns a connection that fails once it has been silent for too long.
-func dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: probeLimit}).DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return watchedConn{conn}, nil
-}
-
-type watchedConn struct{ net.Conn }
-
-func (c watchedConn) Read(p []byte) (int, error) {
-	c.extend()
-	return c.Conn.Read(p)
-}
-
-func (c watchedConn) Write(p []byte) (int, error) {
-	c.extend()
-	return c.Conn.Write(p)
-}
-
-func (c watchedConn) extend() {
-	_ = c.SetDeadline(time.Now().Add(silenceLimit)) // fails only when closed, as the next call will
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -39,7 +40,7 @@ func (c *Chain) extend(run *Task) {
 		usual := slices.Sorted(slices.Values(c.RecentBytes))[len(c.RecentBytes)/2]
 		if run.Bytes >= max(unusualFactor*usual, unusualFloor) {
 			run.warn("this incremental is %s where %s is usual; check that the source is not being encrypted or rewritten",
-				size(run.Bytes), size(usual))
+				human.Size(run.Bytes), human.Size(usual))
 			run.Run.Unusual = run.Warnings[len(run.Warnings)-1]
 		}
 	}

@@ -59,7 +59,7 @@ func (s State) drain(p events.HostDrained) {
 const maxLoginName = 56
 
 func checkLoginName(name string) error {
-	if !events.IsToken(name) || len(name) > maxLoginName || name == string(events.AnyHost) {
+	if !events.Host(name).Valid() || len(name) > maxLoginName {
 		return events.Errorf(events.CodeInvalid,
 			`%q cannot name a host or a login: use up to %d ASCII letters, digits, "_" and "-", other than "any"`, name, maxLoginName)
 	}

@@ -74,6 +74,11 @@ func (s State) mustJob(id events.JobID) Job {
 // Jobs lists all jobs by name, with the deleted and foreign ones.
 func (s State) Jobs() []Job { return collect(s.JobsAfter("")) }
 
+// OwnJobs lists the jobs that this installation runs, by name.
+func (s State) OwnJobs() []Job {
+	return slices.DeleteFunc(s.Jobs(), func(job Job) bool { return !s.Owns(job) })
+}
+
 // JobsAfter yields the jobs from a cursor on.
 func (s State) JobsAfter(after Cursor) iter.Seq2[Cursor, Job] {
 	return lookUp(s, jobs, jobNames.page(s, "", OldestFirst, after))

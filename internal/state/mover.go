@@ -33,6 +33,3 @@ func (s State) MayMove(host events.Host, task Task) bool {
 	}
 	return ServedBy(task.OnMover.Host, host)
 }
-
-// Covers reports whether the movers have opened every upload that a stream needs.
-func (u Upload) Covers(sent events.StreamSent) bool { return covers(u, sent) }

@@ -91,8 +91,8 @@ func (c RemoveRepository) decide(s State, _ time.Time) (*events.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, job := range s.Jobs() {
-		if s.Owns(job) && job.uses(repository.ID) {
+	for _, job := range s.OwnJobs() {
+		if job.uses(repository.ID) {
 			return refuse(events.CodeInUse, "job %s uses repository %s; edit or delete the job first", job.Name, repository.Name)
 		}
 	}

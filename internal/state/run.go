@@ -6,8 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -171,7 +170,7 @@ func (s State) commit(task *Task, p events.ManifestCommitted, now time.Time) {
 	})
 	if repository, _ := repositories.get(s, string(task.RepositoryID)); repository.OverLimit() {
 		task.warn("repository %s holds %s, more than its limit of %s",
-			repository.Name, size(repository.UsedBytes), size(repository.CapacityLimit))
+			repository.Name, human.Size(repository.UsedBytes), human.Size(repository.CapacityLimit))
 	}
 
 	task.PointID, task.BytesTotal = p.Point.ID, task.Bytes
@@ -201,5 +200,3 @@ func (s State) mirrorRun(task Task) {
 func (t *Task) warn(format string, args ...any) {
 	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
 }
-
-func size(bytes int64) string { return humanize.IBytes(uint64(max(0, bytes))) }

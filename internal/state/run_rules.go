@@ -34,7 +34,7 @@ func (s State) decideRunStep(task Task, payload events.TaskPayload) (*events.Eve
 		allowed, repeated = found && !upload.Sent(), upload.IDs[p.Piece] != ""
 	case events.StreamSent:
 		upload, found := s.Upload(task.ID, p.Stream)
-		allowed, repeated = found && covers(upload, p), upload.Sent()
+		allowed, repeated = found && upload.Covers(p), upload.Sent()
 	case events.StreamUploaded:
 		upload, _ := s.Upload(task.ID, p.Stream)
 		allowed, repeated = upload.Sent() && len(p.Pieces) > 0, upload.Whole()
@@ -52,10 +52,10 @@ func (s State) decideRunStep(task Task, payload events.TaskPayload) (*events.Eve
 	return task.emit(payload)
 }
 
-// covers reports whether a host's account of a stream fits the uploads opened.
-func covers(upload Upload, sent events.StreamSent) bool {
+// Covers reports whether a host's account of a stream fits the uploads opened.
+func (u Upload) Covers(sent events.StreamSent) bool {
 	return sha256Hex.MatchString(sent.SHA256) && sent.Bytes >= 0 && sent.PlainBytes >= 0 && sent.PieceBytes > 0 &&
-		int64(len(upload.IDs)) == max(0, sent.Bytes-1)/sent.PieceBytes+1
+		int64(len(u.IDs)) == max(0, sent.Bytes-1)/sent.PieceBytes+1
 }
 
 // decideSnapshot names the files itself: no path comes from a host.

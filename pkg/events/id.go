@@ -45,6 +45,9 @@ var token = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 // element of a path.
 func IsToken[S ~string](s S) bool { return token.MatchString(string(s)) }
 
+// Valid reports whether a machine can have the name.
+func (h Host) Valid() bool { return IsToken(h) && h != AnyHost }
+
 // Worker is one life of one synvault process.
 type Worker struct {
 	Host Host `json:"host"`

@@ -59,7 +59,7 @@ func (i inbox) Run(ctx context.Context, command events.RunCommand) error {
 	if err := i.log.CatchUp(ctx); err != nil {
 		return err
 	}
-	job, err := i.log.Query(func(s state.State) (state.Job, error) { return s.FindJob(command.Job) })
+	job, err := i.log.Find(state.State.FindJob, command.Job)
 	if err != nil {
 		return err
 	}

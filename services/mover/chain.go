@@ -46,6 +46,11 @@ func (m *Mover) noteFault(ctx context.Context, repo opened, err error) error {
 	return cmp.Or(m.Log.Execute(ctx, state.CheckPoint(fault.Finding(repo.settings.ID))), err)
 }
 
+// readManifest reads a manifest, which must be the one that the catalog lists.
+func (m *Mover) readManifest(ctx context.Context, repo opened, job events.JobID, point events.TaskID) (repository.Manifest, error) {
+	return repo.ReadManifest(ctx, job, point, m.digestIn(repo)(point))
+}
+
 // digestIn returns a look-up of the digests that the catalog has for manifests.
 func (m *Mover) digestIn(repo opened) func(events.TaskID) string {
 	return func(id events.TaskID) string {

@@ -23,7 +23,7 @@ func (m *Mover) copy(ctx context.Context, to opened, request events.CopyRequeste
 		return events.Result{}, err
 	}
 	defer from.release()
-	job, err := m.Log.Query(func(s state.State) (state.Job, error) { return s.Job(request.JobID) })
+	job, err := m.Log.Find(state.State.Job, request.JobID)
 	if err == nil {
 		err = to.Claim(ctx, job.Installation, job.Job)
 	}
@@ -48,7 +48,7 @@ type copying struct {
 
 // point makes sure that a point has been read back from the target, and lists it there.
 func (c copying) point(ctx context.Context, id events.TaskID) error {
-	point, err := c.Log.Query(func(s state.State) (state.Point, error) { return s.Point(id) })
+	point, err := c.Log.Find(state.State.Point, id)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (c copying) point(ctx context.Context, id events.TaskID) error {
 
 // rewrite writes a point into the target, in place of whatever is there.
 func (c copying) rewrite(ctx context.Context, point events.Point, replacing bool) (repository.Manifest, error) {
-	original, err := c.from.ReadManifest(ctx, point.JobID, point.ID, c.digestIn(c.from)(point.ID))
+	original, err := c.readManifest(ctx, c.from, point.JobID, point.ID)
 	if err == nil && replacing {
 		// What is damaged may still be the better of the two.
 		err = c.verifyPoint(ctx, c.from, point, c.meter)

@@ -41,7 +41,7 @@ func (m *Mover) extendLock(ctx context.Context, repo opened, job events.JobID, p
 	for _, point := range m.Log.Read(func(s state.State) []state.Point { return s.ChainOf(parent) }) {
 		locked.Points = append(locked.Points, point.ID)
 		requests.Go(func() error {
-			manifest, err := repo.ReadManifest(ctx, job, point.ID, m.digestIn(repo)(point.ID))
+			manifest, err := m.readManifest(ctx, repo, job, point.ID)
 			if err != nil {
 				return err
 			}

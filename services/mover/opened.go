@@ -21,7 +21,7 @@ type opened struct {
 // open opens a repository and checks that it is the one that was added, since an
 // unmounted disk looks much like an empty repository.
 func (m *Mover) open(ctx context.Context, id events.RepositoryID) (opened, error) {
-	known, err := m.Log.Query(func(s state.State) (state.Repository, error) { return s.Repository(id) })
+	known, err := m.Log.Find(state.State.Repository, id)
 	if err != nil {
 		return opened{}, err
 	}

@@ -96,10 +96,7 @@ func uploadInParts(ctx context.Context, store objectstore.Uploader, key string, 
 	upload, err := store.Begin(ctx, key)
 	for i, part := range slices.Collect(slices.Chunk(data, probePart)) {
 		if err == nil {
-			err = store.WritePart(ctx, upload, objectstore.Part{
-				Index: i, Offset: int64(i) * probePart, Size: int64(len(part)),
-				Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(part)), nil },
-			})
+			err = store.WritePart(ctx, upload, objectstore.PartOf(i, int64(i)*probePart, part))
 		}
 	}
 	if err != nil {

@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/objectstore"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/retention"
@@ -38,7 +37,7 @@ func (m *Mover) prune(ctx context.Context, repo opened, task state.Task, request
 	}
 	if locked := len(m.leftovers(repo.settings.ID, request.JobID)); locked > 0 {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("repository %s still holds %s under Object Lock, for a later prune to delete",
-			repo.settings.Name, english.Plural(locked, "unlisted folder", "")))
+			repo.settings.Name, human.Count(locked, "unlisted folder")))
 	}
 	return result, nil
 }
@@ -75,7 +74,7 @@ func (m *Mover) planPrune(ctx context.Context, repo opened, request events.Prune
 	}
 	if locked := retention.HeldByLock(result.Verdicts); locked > 0 {
 		result.Warnings = []string{fmt.Sprintf("Object Lock keeps %s in repository %s past the policy",
-			english.Plural(locked, "point", ""), repo.settings.Name)}
+			human.Count(locked, "point"), repo.settings.Name)}
 	}
 	return result, err
 }
@@ -145,7 +144,7 @@ func (m *Mover) heldPoints(ctx context.Context, repo opened, job events.JobID) (
 
 // checkPresence checks a point's manifest and that its files are there.
 func (m *Mover) checkPresence(ctx context.Context, repo opened, point events.Point) error {
-	manifest, err := repo.ReadManifest(ctx, point.JobID, point.ID, m.digestIn(repo)(point.ID))
+	manifest, err := m.readManifest(ctx, repo, point.JobID, point.ID)
 	for _, stream := range manifest.Streams {
 		if err == nil {
 			err = repo.CheckFiles(ctx, point.JobID, manifest.Link(stream))

@@ -68,7 +68,7 @@ func (m *Mover) adopt(ctx context.Context, repo opened, job events.JobID, runs [
 	if err != nil || len(found) == 0 {
 		return warnings, repo.lasting(err)
 	}
-	if _, err := m.Log.Query(func(s state.State) (state.Job, error) { return s.Job(job) }); err != nil {
+	if _, err := m.Log.Find(state.State.Job, job); err != nil {
 		file, problem := repo.ReadJob(ctx, job)
 		if repository.Unusable(problem) {
 			// The points restore without it.

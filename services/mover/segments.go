@@ -136,7 +136,7 @@ func (m *Mover) tidyIfLate(ctx context.Context, repo opened, task state.Task) er
 			return err
 		}
 	}
-	task, err := m.Log.Query(func(s state.State) (state.Task, error) { return s.Task(task.ID) })
+	task, err := m.Log.Find(state.State.Task, task.ID)
 	switch {
 	case err != nil || task.State.Active() || task.Run.Sealed:
 		return err

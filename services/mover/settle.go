@@ -40,7 +40,7 @@ func (m *Mover) tidy(ctx context.Context, run state.Task) error {
 
 // followUp asks for the copies and prunes that a job's new points call for.
 func (m *Mover) followUp(ctx context.Context, task state.Task) error {
-	job, err := m.Log.Query(func(s state.State) (state.Job, error) { return s.Job(task.JobID) })
+	job, err := m.Log.Find(state.State.Job, task.JobID)
 	if err != nil {
 		return err
 	}

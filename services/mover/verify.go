@@ -91,7 +91,7 @@ func (m *Mover) verifyPoint(ctx context.Context, repo opened, point events.Point
 // readBack is [Mover.verifyPoint], and also returns the files that have the
 // right digest but are of a kind that it cannot look into.
 func (m *Mover) readBack(ctx context.Context, repo opened, point events.Point, meter *driver.Meter) (opaque []string, err error) {
-	manifest, err := repo.ReadManifest(ctx, point.JobID, point.ID, m.digestIn(repo)(point.ID))
+	manifest, err := m.readManifest(ctx, repo, point.JobID, point.ID)
 	if err == nil {
 		err = m.verifyParent(ctx, repo, manifest)
 	}
@@ -120,12 +120,12 @@ func (m *Mover) verifyParent(ctx context.Context, repo opened, manifest reposito
 	if manifest.ChainParent == "" {
 		return manifest.CheckBases(repository.Manifest{})
 	}
-	parent, err := repo.ReadManifest(ctx, manifest.JobID, manifest.ChainParent, m.digestIn(repo)(manifest.ChainParent))
+	parent, err := m.readManifest(ctx, repo, manifest.JobID, manifest.ChainParent)
 	if err == nil {
 		return manifest.CheckBases(parent)
 	}
 	// A parent that the catalog lists answers for its own faults.
-	_, unlisted := m.Log.Query(func(s state.State) (state.Point, error) { return s.Point(manifest.ChainParent) })
+	_, unlisted := m.Log.Find(state.State.Point, manifest.ChainParent)
 	if _, isFault := errors.AsType[*repository.Fault](err); isFault && unlisted == nil {
 		return nil
 	}

@@ -94,7 +94,7 @@ func (r *Repository) store(ctx context.Context, point events.Manifest, dataset s
 		return stream, err
 	}
 	defer encoded.Close()
-	file := fmt.Sprintf("streams/%02d-%s%s", len(point.Streams), stream.Label, point.Encoding.Suffix())
+	file := state.StreamFile(len(point.Streams), stream.Label, point.Encoding)
 	stream.Stored, err = r.repository.WriteStream(ctx, point.JobID, point.RunID, file, math.MaxInt64, encoded)
 	stream.PlainBytes = plainBytes
 	return stream, err

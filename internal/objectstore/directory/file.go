@@ -8,10 +8,10 @@ import (
 	"path"
 	"sync"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
 	"github.com/synvault/synvault/internal/direct"
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/objectstore"
 )
 
@@ -45,7 +45,7 @@ func (g *guardedFile) Write(p []byte) (int, error) {
 		}
 		if free := disk.Bavail * uint64(disk.Bsize); free < uint64(g.freeFloor)+uint64(len(p)) {
 			return 0, fmt.Errorf("%w in %s: %s is free, and %s must stay free",
-				objectstore.ErrFull, path.Dir(g.file.Name()), humanize.IBytes(free), humanize.IBytes(uint64(g.freeFloor)))
+				objectstore.ErrFull, path.Dir(g.file.Name()), human.Size(free), human.Size(g.freeFloor))
 		}
 	}
 	n, err := g.file.Write(p)

@@ -144,9 +144,7 @@ func (s *Store) writeParts(ctx context.Context, upload objectstore.Upload, next 
 	writers.SetLimit(bufferedParts)
 	for index := 0; err == nil && next.Len() > 0; index++ {
 		buffer := next
-		part := objectstore.Part{Index: index, Offset: size, Size: int64(buffer.Len()), Open: func() (io.ReadCloser, error) {
-			return io.NopCloser(bytes.NewReader(buffer.Bytes())), nil
-		}}
+		part := objectstore.PartOf(index, size, buffer.Bytes())
 		writers.Go(func() error {
 			defer partBuffers.Put(buffer)
 			return s.WritePart(ctx, upload, part)

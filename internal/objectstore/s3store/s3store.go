@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -19,6 +21,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/synvault/synvault/internal/objectstore"
+	"github.com/synvault/synvault/internal/stall"
 )
 
 const (
@@ -30,6 +33,8 @@ const (
 	// parallelRequests bounds the small requests of one call.
 	parallelRequests = 8
 )
+
+var dialer = stall.Dialer{Connect: 10 * time.Second, Silence: 2 * time.Minute}
 
 // Keys are static credentials.
 type Keys struct {
@@ -66,7 +71,7 @@ type Store struct {
 func New(ctx context.Context, c Config) (*Store, error) {
 	options := []func(*config.LoadOptions) error{
 		config.WithRegion(cmp.Or(c.Region, defaultRegion)),
-		config.WithHTTPClient(newHTTPClient()),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.DialContext = dialer.DialContext })),
 		config.WithLogger(logging.Nop{}),
 		// The mode "auto" would ask the instance metadata service.
 		config.WithDefaultsMode(aws.DefaultsModeLegacy),

@@ -5,8 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -94,8 +92,7 @@ func (s *Store) Complete(ctx context.Context, upload objectstore.Upload, size in
 		parts, err := listed()
 		if err == nil && len(parts) == 0 {
 			// S3 completes no upload without a part.
-			empty := objectstore.Part{Open: func() (io.ReadCloser, error) { return http.NoBody, nil }}
-			if err = s.WritePart(ctx, upload, empty); err == nil {
+			if err = s.WritePart(ctx, upload, objectstore.PartOf(0, 0, nil)); err == nil {
 				parts, err = s.parts(ctx, m, size)
 			}
 		}

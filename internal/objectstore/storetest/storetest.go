@@ -100,12 +100,7 @@ func requireKeys(t *testing.T, store objectstore.Reader, folder string, want ...
 func Parts(data []byte) []objectstore.Part {
 	var parts []objectstore.Part
 	for chunk := range slices.Chunk(data, PartBytes) {
-		parts = append(parts, objectstore.Part{
-			Index:  len(parts),
-			Offset: int64(len(parts)) * PartBytes,
-			Size:   int64(len(chunk)),
-			Open:   func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(chunk)), nil },
-		})
+		parts = append(parts, objectstore.PartOf(len(parts), int64(len(parts))*PartBytes, chunk))
 	}
 	return parts
 }

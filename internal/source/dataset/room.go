@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/pkg/events"
 	"github.com/synvault/synvault/pkg/zfs"
 )
@@ -39,11 +38,11 @@ func errReservation(thick []string, needed, free int64, anchors []Leftover) erro
 	}
 	advice := "free some space, or make it sparse with `zfs set refreservation=none`"
 	if pinned > 0 {
-		advice += fmt.Sprintf("; the job's anchor pins %s, which `synvault job release` frees", size(pinned))
+		advice += fmt.Sprintf("; the job's anchor pins %s, which `synvault job release` frees", human.Size(pinned))
 	}
 	return events.Errorf(events.CodeSnapshotFailed,
 		"a snapshot of %s needs %s and %s is free, because a refreservation keeps room to rewrite all that a snapshot holds: %s",
-		strings.Join(thick, " and "), size(needed), size(free), advice)
+		strings.Join(thick, " and "), human.Size(needed), human.Size(free), advice)
 }
 
 // restoreBytes returns the least space that the chains can be received into,
@@ -60,5 +59,3 @@ func restoreBytes(members []member) (least, most int64) {
 	}
 	return least, most
 }
-
-func size(bytes int64) string { return humanize.IBytes(uint64(max(0, bytes))) }

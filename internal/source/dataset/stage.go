@@ -7,6 +7,7 @@ import (
 	"path"
 	"strconv"
 
+	"github.com/synvault/synvault/internal/human"
 	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/pkg/events"
@@ -75,7 +76,7 @@ func (s *Staged) checkPool(ctx context.Context) error {
 	}
 	least, most := restoreBytes(s.members)
 	if free := min(pool.Available, parent.Available); least > free {
-		return events.Errorf(events.CodeRestoreFailed, "the point needs %s and %s has %s free: free some space, or pick another pool", size(least), parent.Name, size(free))
+		return events.Errorf(events.CodeRestoreFailed, "the point needs %s and %s has %s free: free some space, or pick another pool", human.Size(least), parent.Name, human.Size(free))
 	}
 	s.tight = most > pool.Available/2
 
