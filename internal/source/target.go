@@ -29,7 +29,7 @@ type Restore struct {
 	Scratch string
 	// Read gives consume the bytes of one link as its source wrote them. It
 	// fails if consume does, or if the stored bytes prove damaged, which may
-	// be known only after consume has seen them all.
+	// be known only after consume has seen them all. A few may be read at once.
 	Read func(ctx context.Context, link events.Link, consume func(io.Reader) error) error
 }
 

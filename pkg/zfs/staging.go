@@ -20,7 +20,7 @@ var hidden = []string{"-o", "mountpoint=none", "-o", "volmode=none"}
 
 // Staging is <pool>/synvirt-restore/<id>, where one restore builds its tree of
 // datasets. It can change that tree, there and once placed, and nothing else.
-// It is not safe for concurrent use.
+// Calls may overlap, except with Place and TakeBack.
 type Staging struct {
 	client *Client
 	grant  grant

@@ -32,6 +32,16 @@ type member struct {
 
 func (m member) raw() bool { return m.stream.SendFlags == string(zfs.Raw) }
 
+func (m member) place() string { return m.suffix }
+
+// streamed returns how much zfs receive reads of the member's chain.
+func (m member) streamed() (bytes int64) {
+	for _, link := range m.chain {
+		bytes += link.Stream.PlainBytes
+	}
+	return bytes
+}
+
 // members checks a layout against a plan and returns its datasets, parents first.
 func (l Layout) members(plan events.Plan) ([]member, error) {
 	if err := zfs.CheckName(l.Root); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path"
+	"sync"
 
 	"github.com/synvault/synvault/internal/stall"
 	"github.com/synvault/synvault/pkg/events"
@@ -40,35 +41,34 @@ func (s *Staged) mountAll(ctx context.Context) ([]zfs.Dataset, error) {
 			return nil, err
 		}
 	}
-	mounted := map[string]bool{path.Dir(s.root): true}
-	for i, dataset := range tree {
+	var mounted sync.Map
+	mounted.Store(path.Dir(s.root), true)
+	err = topDown(ctx, tree, func(dataset zfs.Dataset) string { return dataset.Name }, func(ctx context.Context, dataset zfs.Dataset) error {
 		if dataset.Type != zfs.Filesystem {
-			continue
+			return nil
 		}
 		stall.Touch(ctx)
-		mountpoint := tree[0].MountsAt + dataset.Name[len(s.root):]
-		if !mountable(mountpoint) {
-			// Left as it is, it would be mounted through the link at the next boot.
-			if err := s.area.Set(ctx, dataset.Name, nowhere); err != nil {
-				return nil, err
-			}
+		if mountpoint := tree[0].MountsAt + dataset.Name[len(s.root):]; !mountable(mountpoint) {
 			s.warn("%s is not mounted, because %s is not a directory: give it a mountpoint with `zfs set`", dataset.Name, mountpoint)
-			continue
+			// Left as it is, it would be mounted through the link at the next boot.
+			return s.area.Set(ctx, dataset.Name, nowhere)
 		}
-		if homeless && i > 0 {
-			if err := s.area.Inherit(ctx, dataset.Name, "mountpoint"); err != nil {
-				s.warn("%s is not mounted: %v", dataset.Name, err)
-				continue
+		var err error
+		if homeless && dataset.Name != s.root {
+			err = s.area.Inherit(ctx, dataset.Name, "mountpoint")
+		}
+		if _, reachable := mounted.Load(path.Dir(dataset.Name)); err == nil && reachable && !dataset.Locked {
+			if err = s.area.Mount(ctx, dataset.Name); err == nil {
+				mounted.Store(dataset.Name, true)
 			}
 		}
-		if dataset.Locked || !mounted[path.Dir(dataset.Name)] {
-			continue
-		}
-		if err := s.area.Mount(ctx, dataset.Name); err != nil {
+		if err != nil {
 			s.warn("%s is not mounted: %v", dataset.Name, err)
-			continue
 		}
-		mounted[dataset.Name] = true
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return s.host.zfs.Tree(ctx, s.root)
 }

@@ -30,11 +30,15 @@ func (s *Staged) place(ctx context.Context) ([]zfs.Dataset, error) {
 	if err := s.dropSnapshots(ctx); err != nil {
 		return nil, err
 	}
-	for _, member := range s.members {
+	err := topDown(ctx, s.members, member.place, func(ctx context.Context, member member) error {
 		settings := maps.Clone(member.stream.Properties)
 		delete(settings, "volmode") // it would bring out a device in staging
 		s.reapply(ctx, member, settings)
 		stall.Touch(ctx)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	if err := s.area.Set(ctx, s.area.Root(), map[string]string{restoreProperty: string(s.restore.ID)}); err != nil {
 		return nil, err

@@ -49,13 +49,9 @@ func errReservation(thick []string, needed, free int64, anchors []Leftover) erro
 // and what they take if no snapshot is destroyed on the way.
 func restoreBytes(members []member) (least, most int64) {
 	for _, member := range members {
-		var streamed int64
-		for _, link := range member.chain {
-			streamed += link.Stream.PlainBytes
-		}
 		// Parity and padding inflate the one figure, and overwritten data the other.
-		least += min(member.stream.ReferencedBytes, streamed)
-		most += streamed
+		least += min(member.stream.ReferencedBytes, member.streamed())
+		most += member.streamed()
 	}
 	return least, most
 }

@@ -3,12 +3,10 @@ package dataset
 import (
 	"context"
 	"fmt"
-	"io"
 	"path"
-	"strconv"
+	"sync"
 
 	"github.com/synvault/synvault/internal/human"
-	"github.com/synvault/synvault/internal/repository"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/pkg/events"
 	"github.com/synvault/synvault/pkg/zfs"
@@ -25,6 +23,8 @@ type Staged struct {
 	features zfs.Features
 	// tight is set if the pool has no room to spare for a chain's older snapshots.
 	tight bool
+
+	mu sync.Mutex
 	// snapshots are those that the receives have left.
 	snapshots []string
 	warnings  []string
@@ -105,69 +105,8 @@ func (s *Staged) checkFeatures(ctx context.Context) (err error) {
 	return nil
 }
 
-func (s *Staged) receiveAll(ctx context.Context) error {
-	for _, member := range s.members {
-		if err := s.receiveChain(ctx, member); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Staged) receiveChain(ctx context.Context, member member) error {
-	name := s.area.Root() + member.suffix
-	if len(member.chain) == 0 {
-		return s.area.Create(ctx, name)
-	}
-	for i, link := range member.chain {
-		receive := s.area.Receive
-		if i == 0 && member.underRaw && !member.raw() {
-			receive = s.area.ReceiveUnencrypted
-		}
-		snapshot := name + "@" + zfs.Prefix + strconv.Itoa(i)
-		err := s.restore.Read(ctx, link, func(stream io.Reader) error {
-			stream, err := s.checkHeader(link, stream)
-			if err == nil {
-				err = receive(ctx, snapshot, stream)
-			}
-			if err != nil {
-				return fmt.Errorf("receive %s: %w", fileOf(link), err)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		if s.tight { // only the newest snapshot is needed to go on
-			if err := s.dropSnapshots(ctx, snapshot); err != nil {
-				return err
-			}
-		}
-		s.snapshots = append(s.snapshots, snapshot)
-	}
-	return nil
-}
-
-// checkHeader makes sure that a stream is the one that the manifest describes.
-// The header also names features that no property gave away.
-func (s *Staged) checkHeader(link events.Link, stream io.Reader) (io.Reader, error) {
-	header, stream, err := zfs.ReadHeader(stream)
-	if err != nil {
-		return nil, err
-	}
-	if err := repository.CheckHeader(s.restore.Plan.Manifest.JobID, link, header); err != nil {
-		return nil, err
-	}
-	return stream, checkFeatures(link.Stream.Dataset, zfs.FeaturesFor(header), zfs.Pool(s.root), s.features)
-}
-
-// dropSnapshots destroys the received snapshots, and none of spare.
-func (s *Staged) dropSnapshots(ctx context.Context, spare ...string) error {
-	batch := zfs.NewBatch(s.snapshots, spare)
-	s.snapshots = nil
-	return s.host.zfs.Destroy(ctx, batch)
-}
-
 func (s *Staged) warn(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
 }
