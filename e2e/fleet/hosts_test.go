@@ -41,6 +41,8 @@ func TestOneMachineGrowsIntoSeveralOverTLS(t *testing.T) {
 	assert.Contains(t, kvm2.Fail("points", "--server", server.URL), "certificate")
 	kvm2.Env = append(kvm2.Env, "SSL_CERT_FILE="+certificate)
 	assert.Equal(t, "after\n", kvm2.Run("restore", "new", "--output", "-", "--server", server.URL))
+	kvm2.Env = append(kvm2.Env, "SYNVAULT_SERVER="+server.URL)
+	assert.Regexp(t, `repository repo +ok`, kvm2.Run("doctor"), "the variable does what the flag does")
 }
 
 func TestDrainWaitsAndRevokeShutsOut(t *testing.T) {

@@ -32,8 +32,16 @@ func (c *CLI) connected(stay node.Stay, act action) func(*cobra.Command, []strin
 	}
 }
 
+// remote returns the URL of the other machine's API that the user named, if any.
+func (c *CLI) remote() string {
+	if c.ownServer {
+		return ""
+	}
+	return cmp.Or(c.server, os.Getenv("SYNVAULT_SERVER"))
+}
+
 func (c *CLI) connect(ctx context.Context, stay node.Stay) (node.Connection, error) {
-	if server := cmp.Or(c.server, os.Getenv("SYNVAULT_SERVER")); server != "" && !c.ownServer {
+	if server := c.remote(); server != "" {
 		address, err := url.Parse(server)
 		if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 			return node.Connection{}, events.Errorf(events.CodeInvalid, "--server takes a URL such as https://backup.example.org:8420")

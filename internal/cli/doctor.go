@@ -74,7 +74,7 @@ func (c *CLI) examine(cmd *cobra.Command, options node.Options) []check {
 	if options.Config.Bus.URL != "" {
 		warnings, err := node.CheckBus(cmd.Context(), options)
 		checks = append(checks, checked("NATS servers", "logged in", warnings, err))
-		if !slices.Contains(options.Config.Services, events.Catalog) && c.server == "" {
+		if !slices.Contains(options.Config.Services, events.Catalog) && c.remote() == "" {
 			return append(checks, check{"catalog", checkUnused, "none runs here; run doctor where one does, to check the hosts and repositories"})
 		}
 	}
