@@ -73,11 +73,13 @@ func TestDamageMarksTheChainAndForcesAFull(t *testing.T) {
 	assert.Contains(t, run.FullReason, full.Short())
 }
 
+func copiedToSecond(j *events.Job) {
+	j.Copy = &events.CopyPolicy{RepositoryID: statetest.Second, Retention: j.Retention}
+}
+
 func TestTheCopyCatchesUpAndRepairsDamage(t *testing.T) {
 	r := newRig(t)
-	job := r.AddJob("web", "", func(j *events.Job) {
-		j.Copy = &events.CopyPolicy{RepositoryID: statetest.Second, Retention: j.Retention}
-	})
+	job := r.AddJob("web", "", copiedToSecond)
 	id := r.BackUp(job)
 	r.Do(state.ObserveRepository{RepositoryID: statetest.Second, Problem: "unplugged"})
 	assert.Empty(t, watch[events.CopyRequested](r, 3*time.Minute))
@@ -96,9 +98,7 @@ func TestTheCopyCatchesUpAndRepairsDamage(t *testing.T) {
 
 func TestACopyThatMissedItsDiskIsTriedAgainAfterTheNextScan(t *testing.T) {
 	r := newRig(t)
-	r.BackUp(r.AddJob("web", "", func(j *events.Job) {
-		j.Copy = &events.CopyPolicy{RepositoryID: statetest.Second, Retention: j.Retention}
-	}))
+	r.BackUp(r.AddJob("web", "", copiedToSecond))
 	missed := events.Task{ID: only(t, watch[events.CopyRequested](r, 2*time.Minute)).ID, Noun: events.TaskCopy}
 	r.Record(state.Fail(missed, errors.New("unplugged"), events.CodeRepositoryUnavailable))
 	assert.Empty(t, watch[events.CopyRequested](r, 2*time.Minute))

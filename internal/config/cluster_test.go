@@ -1,8 +1,6 @@
 package config_test
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,9 +10,7 @@ import (
 )
 
 func loadCluster(t *testing.T, section string) (config.Cluster, error) {
-	path := filepath.Join(t.TempDir(), "synvault.toml")
-	require.NoError(t, os.WriteFile(path, []byte("[clusters.orders]\n"+section), 0o600))
-	loaded, err := config.Load(path)
+	loaded, err := load(t, "[clusters.orders]\n"+section)
 	return loaded.Clusters["orders"], err
 }
 

@@ -1,14 +1,10 @@
 package config_test
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/synvault/synvault/internal/config"
 )
 
 func TestBadSchedulerAndAlertSettingsAreRefusedWithoutQuotingURLs(t *testing.T) {
@@ -20,9 +16,7 @@ func TestBadSchedulerAndAlertSettingsAreRefusedWithoutQuotingURLs(t *testing.T) 
 		"[[alerts.webhooks]]\nurl = 'http://a.invalid/secret'\nformat = 'x'": "format of webhook 1",
 		"[[alerts.pings]]\nurl = 'ftp://a.invalid/secret'":                   "url of ping 1",
 	} {
-		path := filepath.Join(t.TempDir(), "synvault.toml")
-		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-		_, err := config.Load(path)
+		_, err := load(t, text)
 		require.ErrorContains(t, err, reason)
 		assert.NotContains(t, err.Error(), "secret")
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math/rand/v2"
 	"testing"
 	"testing/iotest"
 
@@ -14,11 +13,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/synvault/synvault/internal/digest"
+	"github.com/synvault/synvault/internal/objectstore/storetest"
 )
 
 func TestSectionsRejoinToTheSource(t *testing.T) {
-	all := make([]byte, 3<<20)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(all)
+	all := storetest.Random(3 << 20)
 	rapid.Check(t, func(t *rapid.T) {
 		source := all[:min(len(all), max(0, rapid.IntRange(0, 3).Draw(t, "MiB")<<20+rapid.IntRange(-2, 2).Draw(t, "odd")))]
 		limit := rapid.Int64Range(100_000, 2<<20).Draw(t, "limit")

@@ -2,7 +2,6 @@ package direct
 
 import (
 	"bytes"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"testing"
@@ -12,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/synvault/synvault/internal/objectstore/storetest"
 )
 
 func TestBorrowedPagesAreAlignedAndApart(t *testing.T) {
@@ -33,8 +34,7 @@ func TestBorrowedPagesAreAlignedAndApart(t *testing.T) {
 }
 
 func TestCopyAtAnyOffsetAndLength(t *testing.T) {
-	data := make([]byte, 2<<20+2*blockBytes)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	data := storetest.Random(2<<20 + 2*blockBytes)
 	near := rapid.Custom(func(t *rapid.T) int {
 		return rapid.SampledFrom([]int{1, blockBytes, 1 << 20, 2 << 20}).Draw(t, "edge") + rapid.IntRange(-1, 1).Draw(t, "off by")
 	})

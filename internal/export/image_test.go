@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math/rand/v2"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/internal/export/streamtest"
+	"github.com/synvault/synvault/internal/objectstore/storetest"
 	"github.com/synvault/synvault/internal/source"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -91,8 +91,8 @@ func TestALongWaitSendsTheStatusAhead(t *testing.T) {
 }
 
 func TestAStretchLongerThanThePageIsWrittenWhole(t *testing.T) {
-	file, want := newFile(t), make([]byte, 5<<20+123)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(want[4096:])
+	file, want := newFile(t), storetest.Random(5<<20+123)
+	clear(want[:4096])
 	written, err := keptFile{file, make([]byte, 2<<20)}.WriteAt(want[4096:], 4096)
 	require.NoError(t, err)
 	assert.Equal(t, len(want)-4096, written)

@@ -14,7 +14,8 @@ import (
 	pt "github.com/synvault/synvault/internal/partition/partitiontest"
 )
 
-// migrated applies a folder of scripts to an image, and returns its schema.
+// migrated applies a folder of scripts to an image, and returns the migrations
+// that the image then records.
 func migrated(t *testing.T, image string, scripts map[string]string) (applied migrate.Set, err error) {
 	folder := migrate.Folder(t.TempDir())
 	for name, script := range scripts {

@@ -224,7 +224,7 @@ func TestZenBPMRoutesByPartition(t *testing.T) {
 
 func TestAMissingFileIsNeverBackedUpAsEmpty(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "1.db")
-	p := open(t, []config.Node{config.Node("sqlite://" + path)}, patient)
+	p := open(t, []config.Node{pt.FileNode(path)}, patient)
 	require.NoError(t, p.Ready(t.Context()))
 	_, err := p.Fetch(t.Context(), filepath.Join(t.TempDir(), "image"))
 	require.ErrorIs(t, err, partition.ErrMissing)
@@ -233,11 +233,11 @@ func TestAMissingFileIsNeverBackedUpAsEmpty(t *testing.T) {
 	require.NoError(t, p.Load(t.Context(), pt.Image(t, pt.Rows(7))))
 	assert.Equal(t, "7", rows(t, p))
 
-	assert.ErrorContains(t, open(t, []config.Node{config.Node("sqlite://" + path + ".d/1.db")}, patient).Ready(t.Context()), "folder")
+	assert.ErrorContains(t, open(t, []config.Node{pt.FileNode(path + ".d/1.db")}, patient).Ready(t.Context()), "folder")
 }
 
 func TestAFileThatIsNoDatabaseSaysWhatToDo(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "1.db")
 	require.NoError(t, os.WriteFile(path, []byte(strings.Repeat("rubbish ", 1000)), 0o600))
-	assert.ErrorContains(t, open(t, []config.Node{config.Node("sqlite://" + path)}, patient).Ready(t.Context()), "move it")
+	assert.ErrorContains(t, open(t, []config.Node{pt.FileNode(path)}, patient).Ready(t.Context()), "move it")
 }

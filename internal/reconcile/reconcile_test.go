@@ -3,7 +3,6 @@ package reconcile_test
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"testing"
 
@@ -137,13 +136,10 @@ func TestAPartitionWithoutTheTablesCannotTakeRows(t *testing.T) {
 
 func TestWithNoProfileImagesStayAsTheyAre(t *testing.T) {
 	image := pt.Image(t, sample.Schema+sample.Subscription{Key: 1}.Start())
-	before, err := os.ReadFile(image)
+	before := pt.Read(t, image)
+	_, err := reconcile.Named("").Reconcile(t.Context(), []string{image})
 	require.NoError(t, err)
-	_, err = reconcile.Named("").Reconcile(t.Context(), []string{image})
-	require.NoError(t, err)
-	after, err := os.ReadFile(image)
-	require.NoError(t, err)
-	assert.Equal(t, before, after)
+	assert.Equal(t, before, pt.Read(t, image))
 }
 
 func TestHoldsData(t *testing.T) {

@@ -5,13 +5,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"testing"
 
-	"github.com/stretchr/testify/require"
-
-	"github.com/synvault/synvault/internal/export/sample"
 	"github.com/synvault/synvault/pkg/sendstream"
 )
 
@@ -52,20 +47,6 @@ func extract(streams ...[]byte) (*memoryDisk, sendstream.Image, error) {
 	disk := &memoryDisk{}
 	image, err := sendstream.Extract(disk, bytes.NewReader(slices.Concat(streams...)))
 	return disk, image, err
-}
-
-// recorded returns the chains that e2e/export/record made on OpenZFS.
-func recorded(t testing.TB) map[string][]sample.Recording {
-	chains, err := sample.Chains(os.DirFS("testdata"))
-	require.NoError(t, err)
-	require.NotEmpty(t, chains)
-	return chains
-}
-
-func load(t testing.TB, name string) []byte {
-	stream, err := os.ReadFile("testdata/" + name + ".zfs")
-	require.NoError(t, err)
-	return stream
 }
 
 // noDisk keeps nothing.

@@ -3,7 +3,6 @@ package sendstream_test
 import (
 	"bytes"
 	"errors"
-	"io"
 	"runtime"
 	"slices"
 	"testing"
@@ -88,21 +87,4 @@ func FuzzDecompress(f *testing.F) {
 		require.Equal(t, bytes.Repeat([]byte{0xff}, 64), dirty[size:])
 		require.True(t, first != nil || bytes.Equal(clean, dirty[:size]))
 	})
-}
-
-func eachRecord(t testing.TB, stream []byte, visit func(record sendstream.Record, fields, payload []byte)) {
-	source := bytes.NewReader(stream)
-	r, err := sendstream.NewReader(source)
-	require.NoError(t, err)
-	for {
-		at := len(stream) - source.Len()
-		record, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			return
-		}
-		require.NoError(t, err)
-		payload, err := r.AppendPayload(nil)
-		require.NoError(t, err)
-		visit(record, stream[at:][:sendstream.RecordBytes], payload)
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"testing"
 	"testing/iotest"
@@ -11,8 +12,40 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synvault/synvault/internal/export/sample"
 	"github.com/synvault/synvault/pkg/sendstream"
 )
+
+// recorded returns the chains that e2e/export/record made on OpenZFS.
+func recorded(t testing.TB) map[string][]sample.Recording {
+	chains, err := sample.Chains(os.DirFS("testdata"))
+	require.NoError(t, err)
+	require.NotEmpty(t, chains)
+	return chains
+}
+
+func load(t testing.TB, name string) []byte {
+	stream, err := os.ReadFile("testdata/" + name + ".zfs")
+	require.NoError(t, err)
+	return stream
+}
+
+func eachRecord(t testing.TB, stream []byte, visit func(record sendstream.Record, fields, payload []byte)) {
+	source := bytes.NewReader(stream)
+	r, err := sendstream.NewReader(source)
+	require.NoError(t, err)
+	for {
+		at := len(stream) - source.Len()
+		record, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		require.NoError(t, err)
+		payload, err := r.AppendPayload(nil)
+		require.NoError(t, err)
+		visit(record, stream[at:][:sendstream.RecordBytes], payload)
+	}
+}
 
 func TestEveryRecordedSnapshotExtractsToItsZvol(t *testing.T) {
 	for name, chain := range recorded(t) {
@@ -34,19 +67,6 @@ func TestEveryRecordedSnapshotExtractsToItsZvol(t *testing.T) {
 	}
 }
 
-func records(t *testing.T, stream []byte) (all []sendstream.Record) {
-	r, err := sendstream.NewReader(bytes.NewReader(stream))
-	require.NoError(t, err)
-	for {
-		record, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			return all
-		}
-		require.NoError(t, err)
-		all = append(all, record)
-	}
-}
-
 func TestRecordingsHaveEveryCompressionAndKindOfRecord(t *testing.T) {
 	streams := [][]byte{load(t, "encrypted"), load(t, "filesystem")}
 	for _, chain := range recorded(t) {
@@ -55,9 +75,9 @@ func TestRecordingsHaveEveryCompressionAndKindOfRecord(t *testing.T) {
 	var kinds []sendstream.Kind
 	var compressions []sendstream.Compression
 	for _, stream := range streams {
-		for _, record := range records(t, stream) {
+		eachRecord(t, stream, func(record sendstream.Record, _, _ []byte) {
 			kinds, compressions = append(kinds, record.Kind), append(compressions, record.Compression)
-		}
+		})
 	}
 	assert.Subset(t, kinds, []sendstream.Kind{
 		sendstream.Object, sendstream.FreeObjects, sendstream.Write, sendstream.Free, sendstream.Spill, sendstream.WriteEmbedded, sendstream.ObjectRange,

@@ -38,3 +38,15 @@ func TestALongListOfNamesIsAnsweredWholeOrNotAtAll(t *testing.T) {
 	_, err = client.Holds(t.Context(), names)
 	assert.ErrorIs(t, err, failure)
 }
+
+func TestOnlyAMissingDatasetCountsAsMissing(t *testing.T) {
+	for stderr, missing := range map[string]bool{
+		"cannot open 't/a': dataset does not exist":                                       true,
+		"cannot open 't/a': dataset does not exist\ncannot open 't/b': permission denied": false,
+		"cannot open 't/does not exist': pool I/O is currently suspended":                 false,
+		"": false,
+		"ot exist" + strings.Repeat("\ncannot open 't/a': dataset does not exist", 99): true,
+	} {
+		assert.Equal(t, missing, unless(&process.Error{Stderr: stderr}, saysMissing...) == nil, stderr)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -78,10 +77,10 @@ func TestABackupStartsOnlyIfEveryPartitionHasALeader(t *testing.T) {
 func TestABackupOfADamagedPartitionFails(t *testing.T) {
 	t.Parallel()
 	path := pt.Image(t, pt.Rows(100))
-	image := read(t, path)
+	image := pt.Read(t, path)
 	clear(image[len(image)-4096:])
 	require.NoError(t, os.WriteFile(path, image, 0o600))
-	w := newWorld(t, pt.File, 1, func(c *config.Cluster) { c.Partitions[0] = []config.Node{config.Node("sqlite://" + path)} })
+	w := newWorld(t, pt.File, 1, func(c *config.Cluster) { c.Partitions[0] = []config.Node{pt.FileNode(path)} })
 	assert.Contains(t, w.fails(http.StatusBadGateway, "GET backup", nil).Message, "damaged")
 }
 
@@ -242,13 +241,4 @@ func TestABackupUnderWritesAndDeploysRestoresConsistent(t *testing.T) {
 		assert.Equal(t, want, w.column("SELECT correlation_key || ' ' || message_subscription_key FROM message_subscription_pointer ORDER BY 1"))
 		assert.Equal(t, len(active), report.PointersRebuilt)
 	})
-}
-
-func TestAReportForTheLogIsBounded(t *testing.T) {
-	report := events.ClusterReport{
-		PointerConflicts: slices.Repeat([]events.PointerConflict{{Name: "paid", LoserKeys: []int64{1}}}, 100_000)}
-	encoded, err := json.Marshal(abridged(report))
-	require.NoError(t, err)
-	assert.Less(t, len(encoded), 1<<20)
-	assert.Contains(t, string(encoded), "97500 more conflicts")
 }

@@ -3,91 +3,21 @@ package coordinator
 import (
 	"archive/tar"
 	"bytes"
-	"compress/gzip"
-	"crypto/sha256"
 	"encoding/binary"
-	"encoding/json"
-	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/internal/bundle"
 	"github.com/synvault/synvault/internal/config"
 	pt "github.com/synvault/synvault/internal/partition/partitiontest"
-	"github.com/synvault/synvault/pkg/events"
 )
-
-type entry struct {
-	name string
-	body []byte
-	kind byte
-}
-
-func pack(t *testing.T, entries ...entry) []byte {
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	for _, e := range entries {
-		require.NoError(t, w.WriteHeader(&tar.Header{Name: e.name, Size: int64(len(e.body)), Typeflag: e.kind}))
-		_, err := w.Write(e.body)
-		require.NoError(t, err)
-	}
-	require.NoError(t, w.Close())
-	return archive.Bytes()
-}
-
-func unpack(t *testing.T, archive []byte) (entries []entry) {
-	r := tar.NewReader(bytes.NewReader(archive))
-	for header, err := r.Next(); err != io.EOF; header, err = r.Next() {
-		require.NoError(t, err)
-		body, err := io.ReadAll(r)
-		require.NoError(t, err)
-		entries = append(entries, entry{name: header.Name, body: body})
-	}
-	return entries
-}
-
-// forge returns the entries of a bundle whose manifest is true to its images,
-// whatever they are.
-func forge(t *testing.T, edit func(*bundle.Manifest), images ...[]byte) (entries []entry) {
-	var described []events.PartitionImage
-	for i, image := range images {
-		var zipped bytes.Buffer
-		w, err := gzip.NewWriterLevel(&zipped, gzip.HuffmanOnly)
-		require.NoError(t, err)
-		_, err = w.Write(image)
-		require.NoError(t, err)
-		require.NoError(t, w.Close())
-		entries = append(entries, entry{name: bundle.FileName(i + 1), body: zipped.Bytes()})
-		described = append(described, events.PartitionImage{SizeBytes: int64(zipped.Len()), SHA256: fmt.Sprintf("%x", sha256.Sum256(zipped.Bytes()))})
-	}
-	manifest := bundle.NewManifest(time.Now(), described)
-	if edit != nil {
-		edit(&manifest)
-	}
-	body, err := json.Marshal(manifest)
-	require.NoError(t, err)
-	return append(entries, entry{name: "manifest.json", body: body})
-}
-
-func bundleOf(t *testing.T, scripts ...string) []byte {
-	var images [][]byte
-	for _, script := range scripts {
-		images = append(images, read(t, pt.Image(t, script)))
-	}
-	return pack(t, forge(t, nil, images...)...)
-}
-
-const migrations = "CREATE TABLE migration (name TEXT PRIMARY KEY, ran_at INTEGER); INSERT INTO migration VALUES ('1_a.up.sql', 0), ('3_c.up.sql', 0);"
 
 func TestABadBundleLeavesTheClusterUntouched(t *testing.T) {
 	t.Parallel()
-	image := read(t, pt.Image(t, pt.Rows(60)+migrations))
+	image := pt.Read(t, pt.Image(t, pt.Rows(60)+migrations))
 	good := forge(t, nil, image, image)
 	whole := pack(t, good...)
 	second := func(image2 []byte) []byte { return pack(t, forge(t, nil, image, image2)...) }
@@ -136,7 +66,7 @@ func TestABadBundleLeavesTheClusterUntouched(t *testing.T) {
 		{"too many partitions", pack(t, forge(t, nil, image, image, image)...), "same number of partitions"},
 		{"an unknown version", edited(func(m *bundle.Manifest) { m.FormatVersion = 2 }), "format version 2"},
 		{"an unlisted partition", edited(func(m *bundle.Manifest) { delete(m.Partitions, 2) }), "does not list partition 2"},
-		{"a newer schema under an older name", second(read(t, pt.Image(t, migrations+"INSERT INTO migration VALUES ('2_b.up.sql', 0)"))), "newer schema"},
+		{"a newer schema under an older name", second(pt.Read(t, pt.Image(t, migrations+"INSERT INTO migration VALUES ('2_b.up.sql', 0)"))), "newer schema"},
 		{"a newer schema in the manifest", edited(func(m *bundle.Manifest) {
 			image := m.Partitions[1]
 			image.SchemaVersion = "9_z.up.sql"
@@ -169,10 +99,8 @@ func TestABadBundleLeavesTheClusterUntouched(t *testing.T) {
 
 func TestAnImageThatRqliteCannotTakeIsRefusedOnItsHeader(t *testing.T) {
 	t.Parallel()
-	image := read(t, pt.Image(t, pt.Rows(1)))
+	image := pt.Read(t, pt.Image(t, pt.Rows(1)))
 	binary.BigEndian.PutUint32(image[28:], 2<<30/4096)
 	w := newWorld(t, standIn, 1)
 	assert.Contains(t, w.refused("", pack(t, forge(t, nil, image)...)), "the image is too large")
 }
-
-func standIn(t testing.TB) pt.Database { return pt.Over(pt.NewStandIn(t), config.ProtocolHTTP) }

@@ -20,8 +20,6 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
-const addRow = "INSERT INTO t (s) VALUES ('later')"
-
 var errInjected = errors.New("injected failure")
 
 func fail() error { return errInjected }
@@ -48,9 +46,9 @@ func TestRestoreAndUndo(t *testing.T) {
 		assert.Len(t, report.Partitions, 2)
 		assert.Empty(t, report.Warnings)
 		assert.Contains(t, report.Undo, report.SafetyBackup)
-		assert.Contains(t, string(read(t, filepath.Join(filepath.Dir(report.SafetyBackup), "last-report.json"))), report.SafetyBackup)
+		assert.Contains(t, string(pt.Read(t, filepath.Join(filepath.Dir(report.SafetyBackup), "last-report.json"))), report.SafetyBackup)
 
-		w.restore("force=true", read(t, report.SafetyBackup))
+		w.restore("force=true", pt.Read(t, report.SafetyBackup))
 		assert.Equal(t, "7 8", w.rows())
 	})
 }
@@ -100,7 +98,7 @@ func TestASecondTryKeepsTheFirstSafetyBackup(t *testing.T) {
 		assert.Equal(t, "1 9", w.rows())
 
 		w.set(func() { w.onLoad = nil })
-		w.restore("force=true", read(t, w.restore("force=true", archive).SafetyBackup))
+		w.restore("force=true", pt.Read(t, w.restore("force=true", archive).SafetyBackup))
 		assert.Equal(t, "9 9", w.rows())
 	}
 }
@@ -147,7 +145,7 @@ func TestEmptinessIsCheckedAgainUnderTheFlag(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "1.db")
 	w := newWorld(t, pt.File, 1, func(c *config.Cluster) {
-		c.Partitions[0][0], c.Stop = config.Node("sqlite://"+path), []string{"cp", pt.Image(t, pt.Rows(5)), path}
+		c.Partitions[0][0], c.Stop = pt.FileNode(path), []string{"cp", pt.Image(t, pt.Rows(5)), path}
 	})
 	w.databases[0].Nodes = w.section.Partitions[0]
 	assert.Regexp(t, "holds data.*nothing was loaded", w.refused("", bundleOf(t, pt.Rows(1))))
@@ -237,27 +235,27 @@ func TestADestroyedPartitionCanBeRestoredOver(t *testing.T) {
 		report := w.restore("force=true", archive)
 		assert.Equal(t, "1 2", w.rows())
 		assert.Contains(t, report.Warnings[0], "partition 2 could not be read")
-		assert.Len(t, unpack(t, read(t, report.SafetyBackup)), 2)
+		assert.Len(t, unpack(t, pt.Read(t, report.SafetyBackup)), 2)
 	})
 }
 
 func TestDamagedAndMissingFilesCanBeRestoredOver(t *testing.T) {
 	t.Parallel()
 	damaged, missing := pt.Image(t, pt.Rows(100)), filepath.Join(t.TempDir(), "2.db")
-	image := read(t, damaged)
+	image := pt.Read(t, damaged)
 	clear(image[4096:8192])
 	require.NoError(t, os.WriteFile(damaged, image, 0o600))
 	paths := []string{damaged, missing}
 	w := newWorld(t, func(testing.TB) pt.Database {
 		path := paths[0]
 		paths = paths[1:]
-		return pt.Database{Nodes: []config.Node{config.Node("sqlite://" + path)}}
+		return pt.Database{Nodes: []config.Node{pt.FileNode(path)}}
 	}, 2)
 	assert.Contains(t, w.fails(http.StatusBadGateway, "GET backup", nil).Message, "no such database")
 
 	report := w.restore("force=true", bundleOf(t, pt.Rows(1), pt.Rows(2)))
 	assert.Equal(t, "1 2", w.rows())
-	assert.Len(t, unpack(t, read(t, report.SafetyBackup)), 3, "the damaged image is kept")
+	assert.Len(t, unpack(t, pt.Read(t, report.SafetyBackup)), 3, "the damaged image is kept")
 }
 
 func TestALeaderThatDiesMidWayCostsOnlyTime(t *testing.T) {
@@ -307,7 +305,7 @@ func TestOlderImagesAreMigrated(t *testing.T) {
 		report = w.restore("force=true&no_migrate=true", bundleOf(t, pt.Rows(1)+migrations, pt.Rows(2)+migrations))
 		assert.Contains(t, report.Warnings[0], "without the migrations 2_b.up.sql")
 		assert.Equal(t, [][]string{{"k,s"}, {"k,s"}}, w.column(columns))
-		w.restore("force=true", read(t, report.SafetyBackup))
+		w.restore("force=true", pt.Read(t, report.SafetyBackup))
 		assert.Equal(t, [][]string{{"k,s,note"}, {"k,s,note"}}, w.column(columns), "an undo is not refused as newer")
 	})
 }

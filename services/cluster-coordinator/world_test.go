@@ -27,6 +27,8 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
+const addRow = "INSERT INTO t (s) VALUES ('later')"
+
 // world is a cluster named orders, a log, and a coordinator behind a server.
 type world struct {
 	t         *testing.T
@@ -247,8 +249,4 @@ func (w *world) refused(query string, archive []byte) string {
 	return failure.Message
 }
 
-func read(t *testing.T, path string) []byte {
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return content
-}
+func standIn(t testing.TB) pt.Database { return pt.Over(pt.NewStandIn(t), config.ProtocolHTTP) }

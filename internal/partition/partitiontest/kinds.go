@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -92,11 +93,16 @@ func File(t testing.TB) Database {
 	path := filepath.Join(t.TempDir(), "odd ?#% name.db")
 	db := connect(t, path)
 	database := Database{
-		Nodes: []config.Node{config.Node((&url.URL{Scheme: "sqlite", Path: path}).String())},
+		Nodes: []config.Node{FileNode(path)},
 		Exec:  func(script string) error { return transact(db, script) },
 	}
 	require.NoError(t, db.PingContext(t.Context()))
 	return database
+}
+
+// FileNode returns the address of a SQLite file, whatever characters its path has.
+func FileNode(path string) config.Node {
+	return config.Node((&url.URL{Scheme: "sqlite", Path: path}).String())
 }
 
 // Over reaches an rqlite by the given protocol. Its application always uses HTTP.
@@ -150,6 +156,13 @@ func Image(t testing.TB, script string) string {
 		return err
 	}))
 	return path
+}
+
+// Read returns what a file holds.
+func Read(t require.TestingT, path string) []byte {
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return content
 }
 
 // Rows is a script that makes table t, with an index, and that many rows in it.

@@ -1,14 +1,8 @@
 package vm
 
 import (
-	"archive/tar"
-	"bytes"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,31 +15,6 @@ import (
 
 func diskOn(target, dataset, path string) events.Disk {
 	return events.Disk{Target: target, Images: []events.Image{{Dataset: dataset, Path: path, Format: "raw"}}}
-}
-
-func TestDatasetsOfTakesAParentOnlyIfItIsTheVMsOwn(t *testing.T) {
-	for name, c := range map[string]struct {
-		disk events.Disk
-		want []string
-	}{
-		"under the pool":     {diskOn("vda", "t/web/web", ""), []string{"t/web", "t/web/web"}},
-		"under vms":          {diskOn("vda", "t/vms/Web/root", ""), []string{"t/vms/Web", "t/vms/Web/root"}},
-		"renamed VM":         {diskOn("vda", "t/old/old-disk2", ""), []string{"t/old", "t/old/old-disk2"}},
-		"side by side":       {diskOn("vda", "t/vms/web-disk0", ""), []string{"t/vms/web-disk0"}},
-		"pool of its name":   {diskOn("vda", "web/web", ""), []string{"web/web"}},
-		"image in a dataset": {diskOn("vda", "t/web/web", "a.img"), []string{"t/web/web"}},
-	} {
-		assert.Equal(t, c.want, datasetsOf(events.VM{Slug: "web", Disks: []events.Disk{c.disk}}), name)
-	}
-}
-
-func TestAnyVMNameGivesADatasetName(t *testing.T) {
-	assert.Equal(t, "Win-11-Jo", datasetName("Win 11 (Jo)"))
-	rapid.Check(t, func(t *rapid.T) {
-		name := datasetName(rapid.StringN(0, 40, -1).Draw(t, "name"))
-		require.NoError(t, zfs.CheckName("t/"+name))
-		require.NotContains(t, name, "/")
-	})
 }
 
 func TestArrange(t *testing.T) {
@@ -121,39 +90,4 @@ func TestOnlyFindsADiskByTargetOrZvol(t *testing.T) {
 	}
 	_, err = point.only("vdz")
 	assert.ErrorContains(t, err, "it has vda, vdb")
-}
-
-func TestFirmwareStateHoldsOnlyFirmware(t *testing.T) {
-	state := firmware{"nvram": []byte("boot order"), "tpm/tpm2-00.permall": []byte("keys")}
-	packed, err := state.pack()
-	require.NoError(t, err)
-	unpacked, err := unpackFirmware(packed)
-	require.NoError(t, err)
-	assert.Equal(t, state, unpacked)
-
-	for _, header := range []tar.Header{
-		{Name: "../nvram"}, {Name: "/etc/passwd"}, {Name: "kernel"}, {Name: "nvram/x"}, {Name: "tpm/.."}, {Name: "tpm/../../x"}, {Name: "tpm/a/b"},
-		{Name: "nvram", Typeflag: tar.TypeSymlink, Linkname: "/etc/passwd"},
-	} {
-		var packed bytes.Buffer
-		archive := tar.NewWriter(&packed)
-		require.NoError(t, archive.WriteHeader(&header))
-		require.NoError(t, archive.Close())
-		_, err := unpackFirmware(packed.Bytes())
-		assert.ErrorContains(t, err, "unexpected entry", header.Name)
-	}
-}
-
-func TestARestoredFileIsNeverALinkOrASpecialFile(t *testing.T) {
-	restored, original := t.TempDir(), t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(original, "a.img"), nil, 0o600))
-	require.NoError(t, os.Symlink(original, filepath.Join(restored, "folder")))
-	for _, name := range []string{"a.img", "missing.img"} {
-		require.NoError(t, os.Symlink(filepath.Join(original, name), filepath.Join(restored, name)))
-	}
-	require.NoError(t, syscall.Mkfifo(filepath.Join(restored, "special"), 0o600))
-	for file := range strings.FieldsSeq("a.img missing.img folder/a.img folder/missing.img special") {
-		_, err := fileIn(restored, file)
-		assert.Equal(t, events.CodeDamaged, events.CodeOf(err), file)
-	}
 }

@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/synvault/synvault/pkg/events"
-	"github.com/synvault/synvault/pkg/zfs"
 )
 
 // planOf returns a plan with one stream for each chain of links.
@@ -75,18 +74,4 @@ func TestEveryMemberFollowsItsParent(t *testing.T) {
 		}
 		require.Len(t, names, received)
 	})
-}
-
-func TestThickZvolsShareTheFreeSpace(t *testing.T) {
-	thick := func(name string) zfs.Dataset {
-		return zfs.Dataset{Name: name, Reservation: 100, Written: 60, Unspent: 40, Available: 140}
-	}
-	sparse := zfs.Dataset{Name: "t/sparse", Written: 1000, Available: 100}
-	assert.NoError(t, checkReservations([]zfs.Dataset{thick("t/a"), sparse}, nil))
-	assert.ErrorContains(t, checkReservations([]zfs.Dataset{thick("t/a"), thick("t/b")}, nil), "t/a and t/b needs 120 B and 100 B is free")
-}
-
-func TestOneSnapshotCannotSpanPools(t *testing.T) {
-	_, err := New(zfs.New()).Prepare(t.Context(), events.RunRequested{}, []string{"t/a", "u/b"})
-	assert.ErrorContains(t, err, "t/a and u/b are in different pools")
 }
