@@ -46,7 +46,7 @@ func TestFailuresNameTheChannelButNotItsURL(t *testing.T) {
 	mux.HandleFunc("/secret-cut", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	server := httptest.NewServer(mux)
 	defer server.Close()
-	for path, cause := range map[string]string{"/secret-moved": "302", "/secret-gone": "404", "/secret-cut": ""} {
+	for path, cause := range map[string]string{"/secret-moved": "302", "/secret-gone": "404", "/secret-cut": "EOF"} {
 		channel := alert.Channels(config.Alerts{Webhooks: []config.Webhook{{URL: server.URL + path}}})[0]
 		err := channel.Send(t.Context(), events.Notice{})
 		require.ErrorContains(t, err, "webhook 1: ")

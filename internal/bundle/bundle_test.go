@@ -34,7 +34,7 @@ func newFixture(t *testing.T) (f fixture) {
 		sum, err := bundle.Deflate(t.Context(), image, zipped)
 		require.NoError(t, err)
 		entries = append(entries, events.PartitionImage{SizeBytes: sum.Bytes, SHA256: sum.SHA256})
-		f.images, f.zipped = append(f.images, read(t, image)), append(f.zipped, read(t, zipped))
+		f.images, f.zipped = append(f.images, pt.Read(t, image)), append(f.zipped, pt.Read(t, zipped))
 		f.slots = append(f.slots, bundle.Slot{Path: filepath.Join(dir, fmt.Sprint(id)), Limit: 1 << 20})
 	}
 	f.manifest = bundle.NewManifest(time.Now(), entries)
@@ -51,16 +51,12 @@ func (f fixture) write(w io.Writer) error {
 	})
 }
 
+// requireUnpacked checks the slots and empties them, so that the next Read must fill them again.
 func (f fixture) requireUnpacked(t require.TestingT) {
 	for i, slot := range f.slots {
-		require.Equal(t, f.images[i], read(t, slot.Path))
+		require.Equal(t, f.images[i], pt.Read(t, slot.Path))
+		require.NoError(t, os.Remove(slot.Path))
 	}
-}
-
-func read(t require.TestingT, path string) []byte {
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return content
 }
 
 func TestOrdinaryToolsUnpackAndRepackABundle(t *testing.T) {
