@@ -10,13 +10,14 @@ export RAPID_SEED ?= 1
 
 MODULES := ./... ./e2e/...
 LINT_VERSION := v2.16.0
+NATS_VERSION := v0.5.1
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/synvault-tools
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
-NATS := $(TOOLS)/nats-v0.5.1/nats
+NATS := $(TOOLS)/nats-$(NATS_VERSION)/nats
 export PATH := $(dir $(NATS)):$(PATH)
 
 # What the targets need beside Go, as PROGRAM:DEBIAN-PACKAGE.
-TEST_NEEDS := gcc:gcc age:age zstd:zstd sqlite3:sqlite3 curl:curl chromium:chromium debugfs:e2fsprogs dpkg-deb:dpkg
+TEST_NEEDS := gcc:gcc age:age zstd:zstd sqlite3:sqlite3 curl:curl chromium:chromium /sbin/debugfs:e2fsprogs dpkg-deb:dpkg
 LAB_NEEDS := mmdebstrap:mmdebstrap qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs
 BENCH_NEEDS := restic:restic borg:borgbackup rclone:rclone openssl:openssl curl:curl /usr/bin/time:time
 
@@ -63,4 +64,4 @@ $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 $(NATS):
-	GOBIN=$(@D) go install github.com/nats-io/natscli/nats@v0.5.1
+	GOBIN=$(@D) go install github.com/nats-io/natscli/nats@$(NATS_VERSION)
