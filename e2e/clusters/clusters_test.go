@@ -20,7 +20,6 @@ import (
 	"github.com/synvault/synvault/internal/dbimage"
 	"github.com/synvault/synvault/internal/partition"
 	pt "github.com/synvault/synvault/internal/partition/partitiontest"
-	"github.com/synvault/synvault/internal/process"
 	"github.com/synvault/synvault/pkg/clusterpb"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -61,14 +60,6 @@ func (c cluster) rows(t *testing.T) string {
 	return strings.Join(counts, " ")
 }
 
-func shell(h *harness.Host, script string, env ...string) (string, error) {
-	output, err := process.Command{
-		Argv: []string{"bash", "-eo", "pipefail", "-c", `cd "$0"; ` + script, h.Dir},
-		Env:  append(h.Environment(), append(env, "SYNVAULT="+harness.Binary(h.T))...),
-	}.Run(h.T.Context())
-	return string(output), err
-}
-
 func TestABundleOfEveryKindOfPartitionWithoutAServer(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
@@ -89,13 +80,11 @@ func TestABundleOfEveryKindOfPartitionWithoutAServer(t *testing.T) {
 	assert.Contains(t, h.Fail("cluster", "restore", "orders", "absent.tar"), "no such file")
 	assert.Equal(t, after, orders.rows(t))
 
-	output, err := shell(h, `mkdir x; tar -C x -xf orders.tar; tar -C x -cf - . | "$SYNVAULT" cluster restore orders - --force`)
-	require.NoError(t, err)
+	output := h.Shell(`mkdir x; tar -C x -xf orders.tar; tar -C x -cf - . | synvault cluster restore orders - --force`).Succeed()
 	assert.Equal(t, before, orders.rows(t))
 
 	_, undo, _ := strings.Cut(output, "To undo it: synvault ")
-	_, err = shell(h, `"$SYNVAULT" `+undo)
-	require.NoError(t, err)
+	h.Shell("synvault " + undo).Succeed()
 	assert.Equal(t, after, orders.rows(t))
 	assert.Empty(t, harness.Files(t, h.Path("state", "clusters", "spool")))
 }
@@ -197,32 +186,29 @@ func TestACrashDuringTheSecondLoadLeavesTheFlagUp(t *testing.T) {
 
 func TestTheRoutesAndTheirTokens(t *testing.T) {
 	t.Parallel()
+	harness.Need(t, "curl")
 	h := harness.New(t)
 	orders := newCluster(h, "orders", "", pt.File(t))
 	server := h.Serve()
-	curl := func(token, arguments string) (string, error) {
-		return shell(h, `curl -sS --fail-with-body -H "Authorization: Bearer $TOKEN" `+arguments, "TOKEN="+token, "URL="+server.URL)
+	h.Env = []string{"URL=" + server.URL}
+	curl := func(token, arguments string) *harness.Process {
+		return h.Shell(`curl -sS --fail-with-body -H "Authorization: Bearer ` + token + `" ` + arguments)
 	}
 	full, readOnly := h.Token("token"), h.Token("token-read-only")
-	_, err := curl(full, `-OJ "$URL/v1/cluster/backup"`)
-	require.NoError(t, err)
+	curl(full, `-OJ "$URL/v1/cluster/backup"`).Succeed()
 	orders.grow(t)
 	const restore = `-X POST -T orders-*.tar "$URL/v1/cluster/restore?force=true"`
 	for token, status := range map[string]string{"wrong": "401", readOnly: "403"} {
 		for _, request := range []string{`"$URL/v1/cluster/backup"`, restore} {
-			_, err := curl(token, request)
-			assert.ErrorContains(t, err, status)
+			refusal := curl(token, request).Wait()
+			assert.NotZero(t, refusal.Status)
+			assert.Contains(t, refusal.Stderr, status)
 		}
 	}
-	state, err := curl(readOnly, `"$URL/v1/cluster/state"`)
-	require.NoError(t, err)
-	assert.JSONEq(t, `{"cluster": "orders", "restoring": false}`, state)
-	_, err = curl(full, restore)
-	require.NoError(t, err)
+	assert.JSONEq(t, `{"cluster": "orders", "restoring": false}`, curl(readOnly, `"$URL/v1/cluster/state"`).Succeed())
+	curl(full, restore).Succeed()
 	assert.Equal(t, "5", orders.rows(t))
-	document, err := curl(full, `"$URL/openapi.json"`)
-	require.NoError(t, err)
-	assert.Contains(t, document, `"operationId":"restore-cluster"`)
+	assert.Contains(t, curl(full, `"$URL/openapi.json"`).Succeed(), `"operationId":"restore-cluster"`)
 
 	transport := &http.Transport{Protocols: new(http.Protocols)}
 	transport.Protocols.SetUnencryptedHTTP2(true)
@@ -238,7 +224,7 @@ func TestTheRoutesAndTheirTokens(t *testing.T) {
 		}
 		return whole, err
 	}
-	_, err = backUp("wrong")
+	_, err := backUp("wrong")
 	assert.Equal(t, connect.CodeUnauthenticated, connect.CodeOf(err))
 	_, err = backUp(readOnly)
 	assert.Equal(t, connect.CodePermissionDenied, connect.CodeOf(err))

@@ -18,8 +18,6 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
-const segment = 5 << 20
-
 // newHost returns a host on which cmd:data prints the file "data".
 func newHost(t *testing.T, config ...string) *harness.Host {
 	t.Helper()
@@ -59,7 +57,7 @@ func TestDemoProvesItsRestoresAndLeavesNothing(t *testing.T) {
 
 func TestStreamsOfEveryAwkwardLengthAreStoredAsWritten(t *testing.T) {
 	h := newHost(t)
-	for _, size := range []int{0, 1, 4097, segment, 2*segment + 1} {
+	for _, size := range []int{0, 1, 4097, harness.Segment, 2*harness.Segment + 1} {
 		data := h.RandomFile("data", size)
 		run := backUp(h)
 		assert.EqualValues(t, size, run.BytesTransferred)
@@ -79,7 +77,7 @@ func TestStreamsOfEveryAwkwardLengthAreStoredAsWritten(t *testing.T) {
 
 func TestASourceThatFailsHalfWayMakesNoPoint(t *testing.T) {
 	h := newHost(t)
-	h.RandomFile("data", 2*segment+100)
+	h.RandomFile("data", 2*harness.Segment+100)
 	h.Source("dying", "cat data; echo 'the disk is on fire' >&2; exit 1")
 	h.Source("killed", "cat data; kill -9 $$")
 	h.Configure("[commands.absent]\nbackup = ['no-such-program']")
@@ -101,7 +99,7 @@ func TestASilentSourceFailsAtTheDeadline(t *testing.T) {
 
 func TestDamageFailsVerifyAndRestoreByName(t *testing.T) {
 	h := newHost(t)
-	data := h.RandomFile("data", segment+1000)
+	data := h.RandomFile("data", harness.Segment+1000)
 	backUp(h)
 	point := h.Points()[0]
 	stream, manifest := harness.StreamFile(t, h.Path("repo"), point, 0), h.Path("repo", point.ManifestPath)
@@ -111,7 +109,7 @@ func TestDamageFailsVerifyAndRestoreByName(t *testing.T) {
 		do   func(path string)
 	}{
 		{stream, func(path string) { harness.FlipByte(t, path) }},
-		{stream, func(path string) { require.NoError(t, os.Truncate(path, segment)) }},
+		{stream, func(path string) { require.NoError(t, os.Truncate(path, harness.Segment)) }},
 		{stream, func(path string) { require.NoError(t, os.Remove(path)) }},
 		{manifest, func(path string) { harness.FlipByte(t, path) }},
 		{manifest, func(path string) { require.NoError(t, os.Remove(path)) }},

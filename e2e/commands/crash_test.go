@@ -60,7 +60,7 @@ func requireRecovered(h *harness.Host, data []byte) []app.RestorePoint {
 func TestKillAfterEachEventOfABackup(t *testing.T) {
 	h := newHost(t)
 	h.Program = harness.PlainBinary(t)
-	data := h.RandomFile("data", 2*segment+1)
+	data := h.RandomFile("data", 2*harness.Segment+1)
 	backUp(h)
 	added := 0
 	for ; killAfter(h, added); added++ {
@@ -96,7 +96,7 @@ func startStuck(h *harness.Host) *harness.Process {
 
 func stuckHost(t *testing.T) *harness.Host {
 	h := newHost(t)
-	h.RandomFile("data", 3*segment)
+	h.RandomFile("data", 3*harness.Segment)
 	h.Source("stuck", "echo $$ >pid; cat data; exec tail -f /dev/null")
 	return h
 }
@@ -159,7 +159,7 @@ func TestAServerRecoversFromItsOwnDeath(t *testing.T) {
 
 func TestCommandsStartedAtOnceAllSucceed(t *testing.T) {
 	h := newHost(t)
-	data := h.RandomFile("data", segment+1)
+	data := h.RandomFile("data", harness.Segment+1)
 	var started []*harness.Process
 	for range 3 {
 		started = append(started, h.Start("backup", "cmd:data", "--to", "repo"), h.Start("points"))

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"sync"
 	"testing"
 	"time"
@@ -50,9 +49,7 @@ type browser struct {
 
 func newBrowser(t *testing.T, base string) *browser {
 	t.Helper()
-	if _, err := exec.LookPath("chromium"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("chromium is not installed")
-	}
+	harness.Need(t, "chromium")
 	shared, err := chromium()
 	require.NoError(t, err)
 	ctx, closeTab := chromedp.NewContext(shared, chromedp.WithNewBrowserContext())

@@ -2,34 +2,14 @@ package console
 
 import (
 	"encoding/json"
-	"flag"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/synvault/synvault/e2e/harness"
 )
-
-var update = flag.Bool("update", false, "write docs/openapi.json anew")
-
-func TestTheCommittedOpenAPIDocumentIsTheServedOne(t *testing.T) {
-	t.Parallel()
-	served, err := json.MarshalIndent(json.RawMessage(serve(t, newHost(t)).get("/openapi.json").body), "", "  ")
-	require.NoError(t, err)
-	file := filepath.Join(harness.Checkout(), "docs", "openapi.json")
-	if *update {
-		require.NoError(t, os.WriteFile(file, append(served, '\n'), 0o644))
-	}
-	committed, err := os.ReadFile(file)
-	require.NoError(t, err)
-	assert.JSONEq(t, string(served), string(committed), "run: go test ./e2e/console -run OpenAPI -update")
-}
 
 func TestEveryRouteTakesATokenAndTheReadOnlyOneChangesNothing(t *testing.T) {
 	t.Parallel()
@@ -39,7 +19,7 @@ func TestEveryRouteTakesATokenAndTheReadOnlyOneChangesNothing(t *testing.T) {
 	var document struct {
 		Paths map[string]map[string]struct{ OperationID string }
 	}
-	require.NoError(t, json.Unmarshal([]byte(s.get("/openapi.json").body), &document))
+	require.NoError(t, json.Unmarshal([]byte(s.get("/openapi.json").Body), &document))
 	require.Contains(t, document.Paths, "/v1/backup/jobs/{id}/run")
 	routes := []string{
 		"GET /metrics", "GET /openapi.json", "GET /v1/nothing", "POST /synvault.v1.ClusterService/ClusterBackup",
@@ -58,9 +38,9 @@ func TestEveryRouteTakesATokenAndTheReadOnlyOneChangesNothing(t *testing.T) {
 	for _, route := range routes {
 		method, path, _ := strings.Cut(route, " ")
 		for _, wrong := range []string{"", "Bearer ", "Bearer wrong", "Basic " + h.Token("token")} {
-			assert.Equal(t, http.StatusUnauthorized, s.send(method, path, "", "Authorization", wrong).status, "%s with %q", route, wrong)
+			assert.Equal(t, http.StatusUnauthorized, s.server.Send(method, path, "", "Authorization", wrong).Status, "%s with %q", route, wrong)
 		}
-		status := s.send(method, path, "", "Authorization", "Bearer "+h.Token("token-read-only")).status
+		status := s.server.Send(method, path, "", "Authorization", "Bearer "+h.Token("token-read-only")).Status
 		assert.NotEqual(t, http.StatusUnauthorized, status, route)
 		if method != http.MethodGet || path == "/v1/cluster/backup" {
 			assert.Equal(t, http.StatusForbidden, status, route)
@@ -68,7 +48,7 @@ func TestEveryRouteTakesATokenAndTheReadOnlyOneChangesNothing(t *testing.T) {
 	}
 	assert.Equal(t, before, state())
 	for _, open := range []string{"/healthz", "/readyz"} {
-		assert.Equal(t, http.StatusOK, s.send(http.MethodGet, open, "").status)
+		assert.Equal(t, http.StatusOK, s.server.Send(http.MethodGet, open, "").Status)
 	}
 }
 
@@ -79,21 +59,21 @@ func TestASessionServesOnlyTheConsoleAndItsOwnPages(t *testing.T) {
 	h.Run("backup", "cmd:notes", "--to", h.Path("backups"))
 	logIn := func(file string) string {
 		reply := s.post("/login", url.Values{"token": {h.Token(file)}, "next": {"//other.invalid/jobs"}})
-		assert.JSONEq(t, `{"go": "/jobs"}`, reply.body)
-		cookie, _, _ := strings.Cut(reply.header.Get("Set-Cookie"), ";")
+		assert.JSONEq(t, `{"go": "/jobs"}`, reply.Body)
+		cookie, _, _ := strings.Cut(reply.Header.Get("Set-Cookie"), ";")
 		assert.NotContains(t, cookie, h.Token(file))
 		return cookie
 	}
 	full, readOnly := logIn("token"), logIn("token-read-only")
 	const pause = "/jobs/notes/pause"
-	assert.Equal(t, http.StatusUnauthorized, s.post("/login", url.Values{"token": {"wrong"}}).status)
-	assert.Equal(t, http.StatusUnauthorized, s.post(pause, nil, "Cookie", strings.Replace(full, "=", "=9", 1)).status, "a prolonged session")
-	assert.Equal(t, http.StatusUnauthorized, s.post("/v1/backup"+pause, nil, "Cookie", full).status)
-	assert.Equal(t, http.StatusForbidden, s.post(pause, nil, "Cookie", readOnly).status)
-	assert.Equal(t, http.StatusForbidden, s.post(pause, nil, "Cookie", full, "Sec-Fetch-Site", "same-site").status)
-	assert.Equal(t, http.StatusForbidden, s.post(pause, nil, "Cookie", full, "Origin", "http://other.invalid").status)
+	assert.Equal(t, http.StatusUnauthorized, s.post("/login", url.Values{"token": {"wrong"}}).Status)
+	assert.Equal(t, http.StatusUnauthorized, s.post(pause, nil, "Cookie", strings.Replace(full, "=", "=9", 1)).Status, "a prolonged session")
+	assert.Equal(t, http.StatusUnauthorized, s.post("/v1/backup"+pause, nil, "Cookie", full).Status)
+	assert.Equal(t, http.StatusForbidden, s.post(pause, nil, "Cookie", readOnly).Status)
+	assert.Equal(t, http.StatusForbidden, s.post(pause, nil, "Cookie", full, "Sec-Fetch-Site", "same-site").Status)
+	assert.Equal(t, http.StatusForbidden, s.post(pause, nil, "Cookie", full, "Origin", "http://other.invalid").Status)
 	assert.NotContains(t, h.Run("job", "list"), "disabled")
-	assert.Contains(t, s.post(pause, nil, "Cookie", full).body, "Paused job notes.")
+	assert.Contains(t, s.post(pause, nil, "Cookie", full).Body, "Paused job notes.")
 }
 
 func TestAwkwardNamesStayTextOrAreRefused(t *testing.T) {
@@ -109,8 +89,8 @@ func TestAwkwardNamesStayTextOrAreRefused(t *testing.T) {
 	h.Run("job", "add", "日記", "cmd:"+markup, "--repo", "склад")
 	h.Run("job", "run", "日記")
 	download := s.post("/points/"+url.PathEscape("日記")+"/download", nil, "Authorization", "Bearer "+h.Token("token"))
-	assert.Equal(t, "data\n", download.body)
-	assert.NotContains(t, download.header.Get("Content-Disposition"), "/")
+	assert.Equal(t, "data\n", download.Body)
+	assert.NotContains(t, download.Header.Get("Content-Disposition"), "/")
 
 	b := s.browse()
 	for _, path := range []string{"/", "/jobs", "/jobs/new", "/jobs/日記", "/jobs/日記/edit", "/points/日記", "/points/日記/restore", "/repositories", "/repositories/склад"} {

@@ -20,9 +20,9 @@ func (s *site) pages(list string) (pages [][]string) {
 	s.t.Helper()
 	for after := ""; ; {
 		reply := s.get("/v1/backup/" + list + "&after=" + url.QueryEscape(after))
-		require.Equal(s.t, http.StatusOK, reply.status, reply.body)
+		require.Equal(s.t, http.StatusOK, reply.Status, reply.Body)
 		var page app.Page[struct{ ID, Name string }]
-		require.NoError(s.t, json.Unmarshal([]byte(reply.body), &page))
+		require.NoError(s.t, json.Unmarshal([]byte(reply.Body), &page))
 		var names []string
 		for _, item := range page.Items {
 			names = append(names, cmp.Or(item.Name, item.ID))
@@ -71,13 +71,13 @@ func TestListsArePagedAndFiltered(t *testing.T) {
 func TestRequestsPastTheStatedLimitsAreRefused(t *testing.T) {
 	t.Parallel()
 	s := serve(t, newHost(t))
-	assert.Equal(t, http.StatusOK, s.get("/v1/backup/jobs?limit=1000").status)
+	assert.Equal(t, http.StatusOK, s.get("/v1/backup/jobs?limit=1000").Status)
 	for query, cause := range map[string]string{"limit=1001": "1000", "limit=0": "limit", "limt=5": "limt"} {
 		reply := s.get("/v1/backup/jobs?" + query)
-		assert.Equal(t, http.StatusBadRequest, reply.status, query)
-		assert.Contains(t, reply.body, cause)
+		assert.Equal(t, http.StatusBadRequest, reply.Status, query)
+		assert.Contains(t, reply.Body, cause)
 	}
-	reply := s.send(http.MethodPost, "/v1/backup/jobs", `{"name": "`+strings.Repeat("a", 1<<20)+`"}`,
+	reply := s.server.Send(http.MethodPost, "/v1/backup/jobs", `{"name": "`+strings.Repeat("a", 1<<20)+`"}`,
 		"Authorization", "Bearer "+s.Token("token"), "Content-Type", "application/json")
-	assert.Equal(t, http.StatusRequestEntityTooLarge, reply.status, reply.body)
+	assert.Equal(t, http.StatusRequestEntityTooLarge, reply.Status, reply.Body)
 }

@@ -1,11 +1,8 @@
 package console
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -27,12 +24,12 @@ func TestAClusterIsRestoredAfterADryRunAndItsTypedName(t *testing.T) {
 	b := s.browse()
 	b.click("Clusters")
 	b.see("#jobless", "orders")
-	run := h.Run("backup", "cluster:orders", "--to", h.Path("backups"))
+	h.Run("backup", "cluster:orders", "--to", h.Path("backups"))
 	query("UPDATE t SET v = 'spoilt'; SELECT 1")
 
 	skipped := s.post("/tasks/"+string(h.Runs()[0].ID)+"/restore", url.Values{"confirm": {"orders"}, "force": {"on"}}, "Authorization", "Bearer "+h.Token("token"))
-	assert.Equal(t, http.StatusOK, skipped.status, run)
-	assert.Contains(t, skipped.body, "only after a good dry run")
+	assert.Equal(t, http.StatusOK, skipped.Status, skipped.Body)
+	assert.Contains(t, skipped.Body, "only after a good dry run")
 
 	b.click("Restore, after a dry run")
 	b.clickOn(".choice", "Crash-consistent")
@@ -73,7 +70,5 @@ func TestADiskIsDownloadedFromARestorePoint(t *testing.T) {
 		saved, _ = filepath.Glob(h.Path("*.raw"))
 		return len(saved) > 0
 	})
-	image, err := os.ReadFile(saved[0])
-	require.NoError(t, err)
-	assert.Equal(t, want, fmt.Sprintf("%x", sha256.Sum256(image)))
+	assert.Equal(t, want, harness.Digest(t, saved[0]))
 }

@@ -2,10 +2,8 @@ package console
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -39,40 +37,15 @@ func (s *site) browse() *browser {
 	return b
 }
 
-type answer struct {
-	status int
-	header http.Header
-	body   string
-}
-
-// send makes a request with headers given as name, value, and follows no redirect.
-func (s *site) send(method, path, body string, headers ...string) answer {
+func (s *site) get(path string) harness.Answer {
 	s.t.Helper()
-	request, err := http.NewRequestWithContext(s.t.Context(), method, s.server.URL+path, strings.NewReader(body))
-	require.NoError(s.t, err)
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	response, err := s.server.Client.Transport.RoundTrip(request)
-	require.NoError(s.t, err)
-	defer response.Body.Close()
-	var text []byte
-	if response.Header.Get("Content-Type") != "text/event-stream" {
-		text, err = io.ReadAll(response.Body)
-		require.NoError(s.t, err)
-	}
-	return answer{status: response.StatusCode, header: response.Header, body: string(text)}
-}
-
-func (s *site) get(path string) answer {
-	s.t.Helper()
-	return s.send(http.MethodGet, path, "", "Authorization", "Bearer "+s.Token("token"))
+	return s.server.Send(http.MethodGet, path, "", "Authorization", "Bearer "+s.Token("token"))
 }
 
 // post sends one of the console's forms.
-func (s *site) post(path string, form url.Values, headers ...string) answer {
+func (s *site) post(path string, form url.Values, headers ...string) harness.Answer {
 	s.t.Helper()
-	return s.send(http.MethodPost, path, form.Encode(), append(headers, "Content-Type", "application/x-www-form-urlencoded")...)
+	return s.server.Send(http.MethodPost, path, form.Encode(), append(headers, "Content-Type", "application/x-www-form-urlencoded")...)
 }
 
 // addCluster configures a cluster of one SQLite partition, and returns a way to query it.

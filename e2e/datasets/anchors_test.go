@@ -107,7 +107,7 @@ func TestSendThatDiesIsNotWhole(t *testing.T) {
 
 func TestLeftoversAreFoundWithoutAnyState(t *testing.T) {
 	j, pool := newJob(t, `zfs create $1/vm; zfs snapshot $1/vm@synvirt-backup-foreign`)
-	untouched := contents(t, pool)
+	untouched := labtest.Contents(t, pool)
 	j.Anchor = events.AnchorBookmark
 	p := j.backup()
 	j.send()
@@ -126,5 +126,5 @@ func TestLeftoversAreFoundWithoutAnyState(t *testing.T) {
 	warnings, err := host.Remove(t.Context(), leftovers)
 	require.NoError(t, err)
 	assert.Empty(t, warnings)
-	assert.Equal(t, untouched, contents(t, pool))
+	assert.Equal(t, untouched, labtest.Contents(t, pool))
 }

@@ -3,11 +3,9 @@
 package datasets
 
 import (
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,18 +20,12 @@ import (
 // The guest has no browser, so this sends what the wizard's script would.
 func TestTheConsoleRestoresOnlyOnceTheNameIsTyped(t *testing.T) {
 	r := newRig(t, `zfs create $1/data; echo precious >/$1/data/file`)
-	client := r.Serve().Client
+	server := r.Serve()
 	run := r.task(r.backupArgs("data")...)
 	send := func(method, path string, form url.Values) string {
-		request, err := http.NewRequestWithContext(t.Context(), method, path, strings.NewReader(form.Encode()))
-		require.NoError(t, err)
-		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		response, err := client.Do(request)
-		require.NoError(t, err)
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		return string(body)
+		answer := server.Send(method, path, form.Encode(), "Authorization", "Bearer "+r.Token("token"), "Content-Type", "application/x-www-form-urlencoded")
+		require.Less(t, answer.Status, http.StatusMultipleChoices, answer.Body)
+		return answer.Body
 	}
 
 	offered := regexp.MustCompile(`(?s)name="pool" value="([^"]+)"[^>]* checked.*name="name" value="([^"]+)"`).
@@ -45,7 +37,7 @@ func TestTheConsoleRestoresOnlyOnceTheNameIsTyped(t *testing.T) {
 	assert.Contains(t, send(http.MethodPost, wizard, form), "type the name")
 	form.Set("confirm", offered[2])
 	id := regexp.MustCompile(`[0-9a-f-]{36}`).FindString(send(http.MethodPost, wizard, form))
-	restore, err := api.GetTask.Call(t.Context(), client, app.TaskQuery{ID: id, WaitMillis: 60_000})
+	restore, err := api.GetTask.Call(t.Context(), server.Client, app.TaskQuery{ID: id, WaitMillis: 60_000})
 	require.NoError(t, err)
 	require.Equal(t, events.Completed, restore.State, restore.Error)
 	assert.Equal(t, "precious", labtest.Run(t, "cat", "/"+r.pool+"/"+offered[2]+"/file"))

@@ -42,11 +42,11 @@ func TestKillAtEachStep(t *testing.T) {
 		require.Empty(t, r.Strays(r.repository, points), step.verb)
 	}
 
-	before := contents(t, r.pool)
+	before := labtest.Contents(t, r.pool)
 	r.killAfter("receive", "restore", r.pool+"-vm")
-	require.NotEqual(t, before, contents(t, r.pool))
+	require.NotEqual(t, before, labtest.Contents(t, r.pool))
 	assert.Contains(t, r.Run("verify"), "Verified 3 points")
-	assert.Equal(t, before, contents(t, r.pool))
+	assert.Equal(t, before, labtest.Contents(t, r.pool))
 
 	assert.Equal(t, events.Incremental, r.task(backup...).BackupType)
 	assert.Equal(t, labtest.Fingerprint(t, r.pool+"/vm"), labtest.Fingerprint(t, r.task("restore", r.pool+"-vm").Restored.Name))

@@ -180,11 +180,6 @@ func holds(t *testing.T, root string) map[string]string {
 	return counts
 }
 
-// contents returns all that is in a pool but for the staging areas' parent.
-func contents(t *testing.T, pool string) []string {
-	return slices.DeleteFunc(labtest.Names(t, "all", pool), func(name string) bool { return name == pool+"/synvirt-restore" })
-}
-
 func scribble(t *testing.T, zvol string, offset int64) {
 	labtest.Scribble(t, labtest.Device(t, zvol), offset, 64<<10)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
 	"github.com/synvault/synvault/pkg/events"
 )
@@ -30,10 +29,7 @@ func TestEachPointUnlocksWithTheKeyOfItsTime(t *testing.T) {
 	scribble(t, pool+"/vm/disk", 1<<19)
 	after := j.fingerprint()
 	labtest.Sh(t, `echo $2 | zfs change-key $1/vm; zfs unmount $1/vm`, pool, newKey)
-	harness.Wait(t, "udev to close the zvol", func() bool {
-		_, err := labtest.Try("zfs", "unload-key", pool+"/vm")
-		return err == nil
-	})
+	labtest.Retry(t, "udev to close the zvol", "zfs", "unload-key", pool+"/vm")
 	fresh := j.backup()
 
 	assert.Equal(t, map[string]string{"parent.zfs": "incremental", "disk.zfs": "incremental"}, fresh.kinds())

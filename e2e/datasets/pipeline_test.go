@@ -87,9 +87,7 @@ func (c chain) eachPointRestores(t *testing.T) {
 }
 
 func (c chain) recipeRestores(t *testing.T) {
-	page, err := os.ReadFile("../../docs/format.md")
-	require.NoError(t, err)
-	recipe := regexp.MustCompile("(?s)## Restoring by hand.*?```sh\nJOB=.*?\nRUNS=.*?\nTARGET=.*?\n(.*?)```").FindSubmatch(page)
+	recipe := regexp.MustCompile(`(?s)^JOB=.*?\nRUNS=.*?\nTARGET=.*?\n(.*)`).FindStringSubmatch(harness.Blocks(t, "docs/format.md", "sh")[0])
 	require.NotNil(t, recipe)
 
 	var runs []string
@@ -97,7 +95,7 @@ func (c chain) recipeRestores(t *testing.T) {
 		runs = append(runs, string(point.ID))
 	}
 	target := c.spare + "/by-hand"
-	labtest.Run(t, "env", "JOB="+c.jobFolder(), "RUNS="+strings.Join(runs, " "), "TARGET="+target, "sh", "-c", string(recipe[1]))
+	labtest.Run(t, "env", "JOB="+c.jobFolder(), "RUNS="+strings.Join(runs, " "), "TARGET="+target, "sh", "-c", recipe[1])
 	labtest.Run(t, "zfs", "mount", target)
 	assert.Equal(t, c.want[2], labtest.Fingerprint(t, target))
 }
@@ -107,10 +105,10 @@ func (c chain) jobFolder() string {
 }
 
 func (c chain) drillLeavesNothing(t *testing.T) {
-	before := contents(t, c.spare)
+	before := labtest.Contents(t, c.spare)
 	drill := c.task("drill", string(c.points[0].ID), "--pool", c.spare)
 	assert.Equal(t, harness.Manifest(t, c.repository, c.points[0]).TotalBytes, drill.BytesTransferred)
-	assert.Equal(t, before, contents(t, c.spare))
+	assert.Equal(t, before, labtest.Contents(t, c.spare))
 }
 
 func (c chain) failureKeepsTheAnchor(t *testing.T) {
@@ -134,13 +132,13 @@ func (c chain) failureKeepsTheAnchor(t *testing.T) {
 }
 
 func (c chain) damageIsNamed(t *testing.T) {
-	before := contents(t, c.spare)
+	before := labtest.Contents(t, c.spare)
 	mustFail := func(point app.RestorePoint, file string) {
 		t.Helper()
 		file = strings.TrimPrefix(file, c.jobFolder()+"/")
 		assert.Contains(t, c.Fail("restore", string(point.ID), "--pool", c.spare), file)
 		assert.Contains(t, c.Fail("verify", string(point.ID)), file)
-		assert.Equal(t, before, contents(t, c.spare))
+		assert.Equal(t, before, labtest.Contents(t, c.spare))
 	}
 	// From the newest down, so that no case is failed by the one before it.
 	parent := filepath.Dir(filepath.Join(c.repository, c.points[1].ManifestPath))

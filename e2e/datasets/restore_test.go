@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
 	"github.com/synvault/synvault/internal/source/dataset"
 	"github.com/synvault/synvault/pkg/events"
@@ -36,10 +35,7 @@ func TestPropertiesComeBackAndMountPointsDoNot(t *testing.T) {
 	assert.Empty(t, holds(t, name), "no snapshot is left")
 	labtest.Device(t, name+"/thick")
 
-	harness.Wait(t, "udev to close the zvols", func() bool {
-		_, err := labtest.Try("zpool", "export", pool)
-		return err == nil
-	})
+	labtest.Retry(t, "udev to close the zvols", "zpool", "export", pool)
 	labtest.Run(t, "zpool", "import", "-d", labtest.Disk(pool), pool)
 	assert.ElementsMatch(t, []string{pool + " /" + pool, pool + "/vm " + live, name + " /" + name},
 		labtest.Lines(t, "bash", "-c", `grep -E "^$0[ /]" /proc/mounts | cut -d" " -f1,2`, pool))
@@ -90,7 +86,7 @@ func TestRefusalsComeBeforeAnyByte(t *testing.T) {
 	j.anchor = nil
 	_, err := j.attempt(j.restoring(j.backup(), events.Destination{Pool: older}))
 	assert.ErrorContains(t, err, "needs the pool feature zstd_compress")
-	assert.Equal(t, []string{older}, contents(t, older))
+	assert.Equal(t, []string{older}, labtest.Contents(t, older))
 }
 
 func TestChainThatIsLargerThanThePool(t *testing.T) {
@@ -110,7 +106,7 @@ func TestZvolsAreNoDevicesUntilPlaced(t *testing.T) {
 	j, pool := newJob(t, `zfs create $1/vm; zfs create -s -V 1M $1/vm/disk`)
 	scribble(t, pool+"/vm/disk", 0)
 	p := j.backup()
-	untouched := contents(t, pool)
+	untouched := labtest.Contents(t, pool)
 	restore := j.restoring(p, events.Destination{})
 	staged, err := host.Stage(t.Context(), restore, dataset.Layout{Root: pool + "/new", Streams: map[int]string{1: "disks/only"}})
 	require.NoError(t, err)
@@ -130,7 +126,7 @@ func TestZvolsAreNoDevicesUntilPlaced(t *testing.T) {
 	assert.Regexp(t, `could not remove `+pool+`/synvirt-restore/.*busy`, j.discard(restore))
 	require.NoError(t, claim.Close())
 	assert.Empty(t, j.discard(restore))
-	assert.Equal(t, untouched, contents(t, pool))
+	assert.Equal(t, untouched, labtest.Contents(t, pool))
 }
 
 func TestPlacementThatFailsOrIsCutShort(t *testing.T) {
@@ -157,7 +153,7 @@ func TestPlacementThatFailsOrIsCutShort(t *testing.T) {
 func TestStreamThatIsNotTheManifestsIsRefused(t *testing.T) {
 	j, pool := newJob(t, twoFilesystems)
 	p := j.backup()
-	untouched := contents(t, pool)
+	untouched := labtest.Contents(t, pool)
 	parent, child := p.Manifest.Streams[0], p.Manifest.Streams[1]
 
 	for want, data := range map[string][]byte{
@@ -168,7 +164,7 @@ func TestStreamThatIsNotTheManifestsIsRefused(t *testing.T) {
 		j.data[child.GUID] = data
 		_, err := j.attempt(j.restoring(p, events.Destination{}))
 		assert.ErrorContains(t, err, want)
-		assert.Equal(t, untouched, contents(t, pool))
+		assert.Equal(t, untouched, labtest.Contents(t, pool))
 	}
 }
 

@@ -49,7 +49,7 @@ func TestRotInTheRepositoryIsNamedAndGivesNoImage(t *testing.T) {
 	assert.Contains(t, piped.Stderr, name)
 	assert.Empty(t, piped.Stdout)
 	assert.Contains(t, r.Fail("verify"), name+" is damaged: its SHA-256")
-	assert.Equal(t, chain[0].SHA256, sumOf(t, export(r.Host, string(r.manifests[0].RunID))))
+	assert.Equal(t, chain[0].SHA256, harness.Digest(t, export(r.Host, string(r.manifests[0].RunID))))
 }
 
 func TestRotIsPassedOverForAnotherCopy(t *testing.T) {
@@ -72,7 +72,7 @@ func TestRotIsPassedOverForAnotherCopy(t *testing.T) {
 	result := r.Try("export", sample.Job, "--output", "disk.raw")
 	require.Zero(t, result.Status, result.Stderr)
 	assert.Contains(t, result.Stderr, "trying the copy in second")
-	assert.Equal(t, sum(bytes.Repeat(block, size/len(block))), sumOf(t, r.Path("disk.raw")))
+	assert.Equal(t, sum(bytes.Repeat(block, size/len(block))), harness.Digest(t, r.Path("disk.raw")))
 }
 
 // These streams have the SHA-256 that their manifests give.

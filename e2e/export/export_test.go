@@ -4,10 +4,12 @@ package export
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,7 +39,7 @@ func TestEveryPointOfEveryRecordedZvol(t *testing.T) {
 	r := newRig(t, points...)
 	for name, chain := range chains {
 		for i, snapshot := range chain {
-			assert.Equal(t, snapshot.SHA256, sumOf(t, export(r.Host, string(r.manifests[i].RunID), "--disk", name)), "%s at %d", name, i)
+			assert.Equal(t, snapshot.SHA256, harness.Digest(t, export(r.Host, string(r.manifests[i].RunID), "--disk", name)), "%s at %d", name, i)
 		}
 	}
 	assert.Empty(t, r.Try("verify").Stderr)
@@ -45,21 +47,23 @@ func TestEveryPointOfEveryRecordedZvol(t *testing.T) {
 
 func TestAFileComesOutOfTheSampleDiskWithNoServer(t *testing.T) {
 	t.Parallel()
+	const debugfs = "/sbin/debugfs" // only root has it on the PATH
+	harness.Need(t, debugfs)
 	h := harness.New(t)
 	want, err := sample.Write(t.Context(), h.Path("repository"))
 	require.NoError(t, err)
 	h.Run("repo", "add", "found", h.Path("repository"), "--existing")
 	h.Env = []string{"PATH="} // there is no program that could help it
 	image := export(h, sample.Job)
-	assert.Equal(t, want, sumOf(t, image))
+	assert.Equal(t, want, harness.Digest(t, image))
 	assert.Less(t, allocated(t, image), int64(2<<20))
 
-	notes, err := process.Command{Argv: []string{"/sbin/debugfs", "-R", "cat /notes.txt", image}}.Run(t.Context())
+	notes, err := process.Command{Argv: []string{debugfs, "-R", "cat /notes.txt", image}}.Run(t.Context())
 	require.NoError(t, err)
 	assert.Contains(t, string(notes), "Wednesday: the disk grew.")
 
 	assert.Contains(t, h.Fail("export", sample.Job, "--output", image), "already exists")
-	assert.Equal(t, want, sumOf(t, image))
+	assert.Equal(t, want, harness.Digest(t, image))
 }
 
 func TestFromAnEncryptedBucket(t *testing.T) {
@@ -86,7 +90,7 @@ func TestFromAnEncryptedBucket(t *testing.T) {
 	assert.Contains(t, refused(h, badUsage, sample.Job), "--identity")
 	assert.Contains(t, refused(h, badUsage, sample.Job, "--identity", "wrong.key"), "wrong key")
 	assert.Contains(t, h.Fail("export", sample.Job, "--identity", "wrong.key", "--output", "-"), "wrong key")
-	assert.Equal(t, chain[2].SHA256, sumOf(t, export(h, sample.Job, "--identity", "right.key")))
+	assert.Equal(t, chain[2].SHA256, harness.Digest(t, export(h, sample.Job, "--identity", "right.key")))
 	assert.Equal(t, chain[2].SHA256, sum(h.Run("export", sample.Job, "--identity", "right.key", "--output", "-")))
 	h.Run("verify")
 }
@@ -96,15 +100,8 @@ func TestTheImageAsADownload(t *testing.T) {
 	chain := recorded(t, "lzjb-4K")
 	r := newRig(t, pointsOf(chain)...)
 	post := func(token, body string) (int, string) {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, r.server.URL+"/v1/backup/download/disk", strings.NewReader(body))
-		require.NoError(t, err)
-		request.Header = http.Header{"Authorization": {"Bearer " + r.Token(token)}, "Content-Type": {"application/json"}}
-		response, err := http.DefaultClient.Do(request)
-		require.NoError(t, err)
-		defer response.Body.Close()
-		answer, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		return response.StatusCode, string(answer)
+		answer := r.server.Send(http.MethodPost, "/v1/backup/download/disk", body, "Authorization", "Bearer "+r.Token(token), "Content-Type", "application/json")
+		return answer.Status, answer.Body
 	}
 
 	status, image := post("token", `{"restore_point_id": "web"}`)
@@ -119,6 +116,16 @@ func TestTheImageAsADownload(t *testing.T) {
 	scratch, err := filepath.Glob(filepath.Join(r.State(), "export-*"))
 	require.NoError(t, err)
 	assert.Empty(t, scratch)
+	// The scratch file loses its name at once, but takes room for as long as it is open.
+	descriptors := fmt.Sprintf("/proc/%d/fd", r.server.PID())
+	harness.Wait(t, "the server to close its scratch file", func() bool {
+		open, err := os.ReadDir(descriptors)
+		require.NoError(t, err)
+		return !slices.ContainsFunc(open, func(link os.DirEntry) bool {
+			target, _ := os.Readlink(filepath.Join(descriptors, link.Name())) // it may have been closed since
+			return strings.Contains(target, "export-")
+		})
+	})
 }
 
 func TestHolesStayHolesAndFreedSpaceBecomesOne(t *testing.T) {
@@ -163,7 +170,7 @@ func TestChoosingADisk(t *testing.T) {
 	}).adopt()
 
 	for name, want := range map[string]string{"vda": system.SHA256, "tank/web/b/disk": data.SHA256, "spare": data.SHA256} {
-		assert.Equal(t, want, sumOf(t, export(r.Host, sample.Job, "--disk", name)), name)
+		assert.Equal(t, want, harness.Digest(t, export(r.Host, sample.Job, "--disk", name)), name)
 	}
 	const choices = "vda (tank/web/a/disk), vdb (tank/web/b/disk), vdc (tank/web/scratch.img), vdd (tank/web/secret), tank/web/spare"
 	for name, want := range map[string]string{

@@ -84,7 +84,7 @@ func TestEveryPointOfAJobEqualsItsZvols(t *testing.T) {
 			assert.Equal(t, want[z.name][i], image, "%s at point %d", z.name, i)
 		}
 	}
-	assert.Equal(t, want[root+"/lz4-8K"][snapshots-1], sumOf(t, export(h, pool+"-vm", "--disk", "lz4-8K")))
+	assert.Equal(t, want[root+"/lz4-8K"][snapshots-1], harness.Digest(t, export(h, pool+"-vm", "--disk", "lz4-8K")))
 	assert.Empty(t, h.Try("verify").Stderr)
 }
 
@@ -133,5 +133,5 @@ func assemble(t *testing.T, write func(*os.File) error) string {
 	defer file.Close()
 	defer os.Remove(file.Name()) //nolint:errcheck // the guest is thrown away
 	require.NoError(t, write(file))
-	return sumOf(t, file.Name())
+	return harness.Digest(t, file.Name())
 }

@@ -3,11 +3,7 @@ package export
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
-	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/e2e/harness"
 )
@@ -22,11 +18,4 @@ func export(h *harness.Host, args ...string) string {
 	path := filepath.Join(h.T.TempDir(), "disk.raw")
 	h.Run(append([]string{"export", "--output", path}, args...)...)
 	return path
-}
-
-func sumOf(t testing.TB, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return sum(data)
 }

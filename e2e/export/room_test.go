@@ -15,7 +15,7 @@ import (
 )
 
 func TestWithNoRoomOnTheServerOntoAFilesystemThatPunchesNoHoles(t *testing.T) {
-	require.FileExists(t, "/lab-init", "this test mounts filesystems, so it runs only through e2e/lab/test")
+	labtest.Require(t)
 	h, ramfs := harness.New(t, "[staging]\nlocation = \""+t.TempDir()+"\""), t.TempDir()
 	// The state gets less than synvault keeps free, and enough for its log.
 	labtest.Sh(t, `mkdir $1; mount -t tmpfs -o size=250m,mode=700 tmpfs $1; mount -t ramfs ramfs $2`, h.State(), ramfs)
@@ -28,5 +28,5 @@ func TestWithNoRoomOnTheServerOntoAFilesystemThatPunchesNoHoles(t *testing.T) {
 	assert.Contains(t, h.Fail("export", sample.Job, "--output", "-"), "needs no room on the server")
 	image := filepath.Join(ramfs, "disk.raw")
 	h.Run("export", sample.Job, "--output", image)
-	assert.Equal(t, want, sumOf(t, image))
+	assert.Equal(t, want, harness.Digest(t, image))
 }

@@ -119,7 +119,7 @@ func newChaos(t *testing.T) *chaos {
 
 // change gives the source new content: mostly small, at times of three segments.
 func (u *user) change(t testing.TB) content {
-	next := content{seed: u.random.Uint64(), size: 8 + u.random.IntN([]int{1 << 10, 1 << 20, 3 * segment}[u.random.IntN(3)])}
+	next := content{seed: u.random.Uint64(), size: 8 + u.random.IntN([]int{1 << 10, 1 << 20, 3 * harness.Segment}[u.random.IntN(3)])}
 	u.written = append(u.written, next)
 	assert.NoError(t, next.write(u.file))
 	return next

@@ -1,14 +1,11 @@
 package faults
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -68,57 +65,29 @@ func (o *office) requireGood(run app.Task) {
 	requireRestores(o.t, o.client, points[len(points)-1], o.data)
 }
 
-// gate holds requests back, and notes who sent them.
-type gate struct {
-	opened chan struct{}
-	mu     sync.Mutex
-	seen   []string
-}
-
-func (o *office) holdBack(match func(*http.Request) bool) *gate {
-	g := &gate{opened: make(chan struct{})}
-	o.s3.Inject(s3test.When(match, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		body, _ := io.ReadAll(r.Body) // only then is it noticed that the sender has gone
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		g.mu.Lock()
-		g.seen = append(g.seen, sender(r))
-		g.mu.Unlock()
-		select {
-		case <-g.opened:
-			server.ServeHTTP(w, r)
-		case <-r.Context().Done():
-		}
-	}))
-	return g
-}
-
-func (g *gate) senders() []string {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return slices.Clone(g.seen)
-}
-
-func (g *gate) await(t testing.TB, requests int) []string {
-	harness.Wait(t, fmt.Sprint(requests, " requests"), func() bool { return len(g.senders()) >= requests })
-	return g.senders()[:requests]
+func senders(requests []*http.Request) (names []string) {
+	for _, request := range requests {
+		names = append(names, sender(request))
+	}
+	return names
 }
 
 func TestMoversShareAStreamThatOutlivesOneOfThem(t *testing.T) {
 	t.Parallel()
 	const segments, lanes = 7, 4
-	o := newOffice(t, 4, segments*segment, "[limits]\nsilence = \"6s\"")
-	parts, run := o.holdBack(s3test.IsPart), startRun(t, o.client, "data")
+	o := newOffice(t, 4, segments*harness.Segment, "[limits]\nsilence = \"6s\"")
+	parts, run := o.s3.Hold(t, s3test.IsPart), startRun(t, o.client, "data")
 	queues := o.stream("SYNVAULT_SEGMENTS")
 	harness.Wait(t, "every mover to ask for segments", func() bool {
 		queue, err := queues.Consumer(t.Context(), "run-"+string(run.RepositoryID))
 		return err == nil && queue.CachedInfo().NumWaiting == 4*lanes
 	})
 	o.release()
-	require.ElementsMatch(t, []string{"mover1", "mover2", "mover3", "mover4"}, parts.await(t, 4))
+	require.ElementsMatch(t, []string{"mover1", "mover2", "mover3", "mover4"}, senders(parts.Await(4)))
 
 	// This one has both a segment and the run itself.
 	o.holder(run.ID).process.Kill()
-	close(parts.opened)
+	parts.Open()
 	o.requireGood(run)
 }
 
@@ -135,12 +104,12 @@ func TestAMoverGivenUpForDeadHasNoSayWhenItWakes(t *testing.T) {
 		case <-t.Context().Done():
 		}
 	}
-	o.s3.Inject(s3test.When(isCommit, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	o.s3.Inject(s3test.When(s3test.IsCommit, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		isFirst := first.CompareAndSwap(nil, new(sender(r)))
 		arrived <- struct{}{}
 		if isFirst {
 			wait(refuse)
-			deny(w, r, server)
+			s3test.Deny(w, r, server)
 		} else {
 			wait(accept)
 			server.ServeHTTP(w, r)
@@ -161,35 +130,31 @@ func TestAMoverGivenUpForDeadHasNoSayWhenItWakes(t *testing.T) {
 	o.requireGood(run)
 }
 
-func isCommit(r *http.Request) bool {
-	return r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/manifest.json")
-}
-
 func TestARestoreDoesNotWaitBehindABackupsSegments(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, 1, 5*segment, "window = 5")
+	o := newOffice(t, 1, 5*harness.Segment, "window = 5")
 	o.release()
 	point := backUp(t, o.client, "data")
 
-	parts, run := o.holdBack(s3test.IsPart), startRun(t, o.client, "data")
-	parts.await(t, 4)
+	parts, run := o.s3.Hold(t, s3test.IsPart), startRun(t, o.client, "data")
+	parts.Await(4)
 	data, err := download(t.Context(), o.client, point, "")
 	require.NoError(t, err)
 	require.True(t, o.data.is(data))
 	require.Equal(t, events.Running, call(t, o.client, api.GetTask, app.TaskQuery{ID: string(run.ID)}).State)
-	close(parts.opened)
+	parts.Open()
 	o.requireGood(run)
 }
 
 func TestADrainedMoverTakesNoTaskAndNoSegment(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, 2, 2*segment, "[limits]\nsilence = \"3s\"")
+	o := newOffice(t, 2, 2*harness.Segment, "[limits]\nsilence = \"3s\"")
 	o.release()
 	o.host.Run("host", "drain", "mover1")
-	all := o.holdBack(func(*http.Request) bool { return true })
-	close(all.opened)
+	all := o.s3.Hold(t, func(*http.Request) bool { return true })
+	all.Open()
 	o.requireGood(startRun(t, o.client, "data"))
-	require.Equal(t, []string{"mover2"}, slices.Compact(all.senders()))
+	require.Equal(t, []string{"mover2"}, slices.Compact(senders(all.Requests())))
 
 	o.host.Run("host", "drain", "mover2")
 	require.ErrorContains(t, o.endOf(startRun(t, o.client, "data")), "drained")
@@ -209,12 +174,12 @@ func TestAStoreThatKeepsFailingEndsTheRunAndIsNamed(t *testing.T) {
 
 func TestARunOutlivesARestartOfTheOnlyNATSServer(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, 1, 2*segment, "[limits]\nsilence = \"6s\"")
+	o := newOffice(t, 1, 2*harness.Segment, "[limits]\nsilence = \"6s\"")
 	o.release()
-	parts, run := o.holdBack(s3test.IsPart), startRun(t, o.client, "data")
-	parts.await(t, 1)
+	parts, run := o.s3.Hold(t, s3test.IsPart), startRun(t, o.client, "data")
+	parts.Await(1)
 	o.nats.Servers[0].Kill()
-	close(parts.opened)
+	parts.Open()
 	o.nats.Servers[0].Start()
 	o.requireGood(run)
 

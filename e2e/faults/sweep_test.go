@@ -18,12 +18,9 @@ import (
 	"github.com/synvault/synvault/pkg/events"
 )
 
-// The S3 client does not repeat a request after these answers, so each reaches
-// synvault as a failed call.
-var (
-	failBefore = s3test.Refuse(http.StatusBadRequest, "InvalidRequest")
-	deny       = s3test.Refuse(http.StatusForbidden, "AccessDenied")
-)
+// The S3 client does not repeat a request after this answer or that of
+// [s3test.Deny], so each reaches synvault as a failed call.
+var failBefore = s3test.Refuse(http.StatusBadRequest, "InvalidRequest")
 
 func failAfter(w http.ResponseWriter, r *http.Request, server http.Handler) {
 	server.ServeHTTP(httptest.NewRecorder(), r)
@@ -137,7 +134,7 @@ func TestEveryStoreCallMayFail(t *testing.T) {
 		}
 	}
 	for name, work := range map[string]operation{
-		"backup": backup(segment + small),
+		"backup": backup(harness.Segment + small),
 		"prune": func(s *sweep, arm func(string)) error {
 			s.newJob("")
 			require.NoError(s.T, s.run(small).Failure())
@@ -173,7 +170,7 @@ func TestEveryStoreCallMayFail(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSweep(t)
-			for mode, fault := range map[string]s3test.Fault{"before": failBefore, "after": failAfter, "denied": deny} {
+			for mode, fault := range map[string]s3test.Fault{"before": failBefore, "after": failAfter, "denied": s3test.Deny} {
 				s.sweep(mode, fault, work)
 			}
 		})

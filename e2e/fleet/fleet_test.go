@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/e2e/harness"
+	"github.com/synvault/synvault/e2e/natstest"
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/config"
@@ -47,11 +48,9 @@ func newCentral(t *testing.T, more ...string) central {
 func (c *central) open(more ...string) { c.openWith(c.Path("staging"), more...) }
 
 func (c *central) openWith(staging string, more ...string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(c.T, err)
-	require.NoError(c.T, listener.Close())
-	c.url = "nats://" + listener.Addr().String()
-	c.Configure(fmt.Sprintf("[staging]\nlocation = %q\n[bus]\nlisten = %q\npassword = %q", staging, listener.Addr(), password))
+	address := natstest.FreeAddress(c.T)
+	c.url = "nats://" + address
+	c.Configure(fmt.Sprintf("[staging]\nlocation = %q\n[bus]\nlisten = %q\npassword = %q", staging, address, password))
 	for _, text := range more {
 		c.Configure(text)
 	}

@@ -2,7 +2,9 @@ package harness
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,6 +30,14 @@ func (h *Host) RandomFile(name string, size int) []byte {
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// Digest returns the SHA-256, in hex, of a file or a device.
+func Digest(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return fmt.Sprintf("%x", sha256.Sum256(data))
 }
 
 // FlipByte inverts the byte in the middle of a file. A second call undoes it.

@@ -37,11 +37,20 @@ func New(t testing.TB, config ...string) *Host {
 // SmallSegments is config under which a few MiB already make several segments.
 const SmallSegments = "[staging]\nsegment_size = \"5 MiB\""
 
+// Segment is the size of one under [SmallSegments].
+const Segment = 5 << 20
+
 // Path returns that of something in the host's folder.
 func (h *Host) Path(name ...string) string { return filepath.Join(append([]string{h.Dir}, name...)...) }
 
 // State returns the state directory.
 func (h *Host) State() string { return h.Path("state") }
+
+// BurnDown removes the state directory, as if the machine had been lost.
+func (h *Host) BurnDown() {
+	h.T.Helper()
+	require.NoError(h.T, os.RemoveAll(h.State()))
+}
 
 // ConfigFile returns the config file.
 func (h *Host) ConfigFile() string { return h.Path("synvault.toml") }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -52,4 +53,32 @@ func (s *Server) Stop() {
 	s.Signal(syscall.SIGTERM)
 	result := s.Wait()
 	require.Zero(s.t, result.Status, result.Stderr)
+}
+
+// Answer is what a server said to a request. The Body of an event stream, which
+// need not end, is left unread.
+type Answer struct {
+	Status int
+	Header http.Header
+	Body   string
+}
+
+// Send makes a request with headers given as name, value. It adds no token and
+// follows no redirect.
+func (s *Server) Send(method, path, body string, headers ...string) Answer {
+	s.t.Helper()
+	request, err := http.NewRequestWithContext(s.t.Context(), method, s.URL+path, strings.NewReader(body))
+	require.NoError(s.t, err)
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	response, err := s.Client.Transport.RoundTrip(request)
+	require.NoError(s.t, err)
+	defer response.Body.Close()
+	var text []byte
+	if response.Header.Get("Content-Type") != "text/event-stream" {
+		text, err = io.ReadAll(response.Body)
+		require.NoError(s.t, err)
+	}
+	return Answer{Status: response.StatusCode, Header: response.Header, Body: string(text)}
 }

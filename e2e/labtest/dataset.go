@@ -2,12 +2,11 @@ package labtest
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,6 +21,12 @@ import (
 func Names(t testing.TB, types, root string) []string {
 	t.Helper()
 	return Lines(t, "zfs", "list", "-H", "-r", "-t", types, "-o", "name", root)
+}
+
+// Contents returns all that is in a pool but for the staging areas' parent.
+func Contents(t testing.TB, pool string) []string {
+	t.Helper()
+	return slices.DeleteFunc(Names(t, "all", pool), func(name string) bool { return name == pool+"/synvirt-restore" })
 }
 
 // Property returns the exact value of a dataset's property.
@@ -62,7 +67,7 @@ func Fingerprint(t testing.TB, root string) map[string]string {
 		row := strings.Split(line, "\t")
 		key := "." + strings.TrimPrefix(row[0], root)
 		if row[1] == "volume" {
-			prints[key] = digest(t, Device(t, row[0]))
+			prints[key] = harness.Digest(t, Device(t, row[0]))
 			continue
 		}
 		require.Equal(t, "yes", row[2], "%s is not mounted", row[0])
@@ -72,18 +77,11 @@ func Fingerprint(t testing.TB, root string) map[string]string {
 			}
 			entry := info.Mode().String()
 			if info.Mode().IsRegular() {
-				entry += " " + digest(t, path)
+				entry += " " + harness.Digest(t, path)
 			}
 			prints[key+":"+strings.TrimPrefix(path, row[3])] = entry
 			return nil
 		}))
 	}
 	return prints
-}
-
-func digest(t testing.TB, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return fmt.Sprintf("%d bytes %x", len(content), sha256.Sum256(content))
 }

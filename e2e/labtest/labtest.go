@@ -17,6 +17,12 @@ import (
 	"github.com/synvault/synvault/internal/process"
 )
 
+// Require ends a test that is not in the lab's guest, before it can do harm.
+func Require(t testing.TB) {
+	t.Helper()
+	require.FileExists(t, "/lab-init", "this test changes the machine's pools, disks or mounts, so it runs only through e2e/lab/test")
+}
+
 // Try runs a program and returns its output, without the last line break.
 func Try(argv ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), harness.Patience)
@@ -31,6 +37,15 @@ func Run(t testing.TB, argv ...string) string {
 	output, err := Try(argv...)
 	require.NoError(t, err, "%q", argv)
 	return output
+}
+
+// Retry runs a program until it succeeds. what says what is being waited for.
+func Retry(t testing.TB, what string, argv ...string) {
+	t.Helper()
+	harness.Wait(t, what, func() bool {
+		_, err := Try(argv...)
+		return err == nil
+	})
 }
 
 // Sh runs a bash script in which every command must succeed. The args are $1 and on.
@@ -51,17 +66,11 @@ var pools atomic.Int32
 // The options are those of zpool create.
 func Pool(t testing.TB, options ...string) string {
 	t.Helper()
-	return PoolOfSize(t, 1<<30, options...)
-}
-
-// PoolOfSize is [Pool] with a size of 64 MiB or more.
-func PoolOfSize(t testing.TB, bytes int64, options ...string) string {
-	t.Helper()
-	require.FileExists(t, "/lab-init", "this test makes and destroys pools, so it runs only through e2e/lab/test")
+	Require(t)
 	name := fmt.Sprintf("p%dx%d", os.Getpid(), pools.Add(1))
 	disk := Disk(name)
 	require.NoError(t, os.WriteFile(disk, nil, 0o600))
-	require.NoError(t, os.Truncate(disk, bytes))
+	require.NoError(t, os.Truncate(disk, 1<<30))
 	Run(t, append(append([]string{"zpool", "create", "-o", "cachefile=none"}, options...), name, disk)...)
 	t.Cleanup(func() {
 		// udev may still have a new zvol open.

@@ -38,14 +38,14 @@ type Server struct {
 }
 
 func newServer(t testing.TB, name string) *Server {
-	s := &Server{t: t, Name: name, Dir: t.TempDir(), Address: reserve(t), routeAddress: reserve(t), nowhere: reserve(t)}
+	s := &Server{t: t, Name: name, Dir: t.TempDir(), Address: FreeAddress(t), routeAddress: FreeAddress(t), nowhere: FreeAddress(t)}
 	t.Cleanup(s.Kill)
 	return s
 }
 
-// reserve returns an address that stays free while its server is down. The port
-// is below those that the kernel hands out, and other tests find it taken for UDP.
-func reserve(t testing.TB) string {
+// FreeAddress returns an address that stays free while its server is down. The
+// port is below those that the kernel hands out, and other tests find it taken for UDP.
+func FreeAddress(t testing.TB) string {
 	var err error
 	for range 100 {
 		address := fmt.Sprintf("127.0.0.1:%d", 20000+rand.IntN(12000))

@@ -29,7 +29,7 @@ type disk struct {
 
 // newDisk makes a filesystem on one of the guest's spare disks, and mounts it at dir.
 func newDisk(t *testing.T, device, dir, size string) disk {
-	require.FileExists(t, "/lab-init", "this test formats disks, so it runs only through e2e/lab/test")
+	labtest.Require(t)
 	d := disk{t: t, device: device, dir: dir}
 	labtest.Run(t, "mke2fs", "-q", "-F", "-t", "ext4", "-b", "4096", "-m", "0", "-E", "nodiscard", device, size)
 	require.NoError(t, os.Mkdir(dir, 0o700))

@@ -4,9 +4,7 @@ package repositories
 
 import (
 	"fmt"
-	"net"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,6 +15,7 @@ import (
 
 	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
+	"github.com/synvault/synvault/e2e/natstest"
 	"github.com/synvault/synvault/e2e/s3test"
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/pkg/events"
@@ -52,7 +51,7 @@ func TestLockedAndEncryptedBucket(t *testing.T) {
 	r.Run("repo", "edit", "vault", "--lock-days", "9")
 
 	s3.Inject(s3test.When(func(r *http.Request) bool { return r.Method == http.MethodPut && r.URL.Query().Has("retention") },
-		s3test.Refuse(http.StatusForbidden, "AccessDenied")))
+		s3test.Deny))
 	r.backUp("vault", events.Incremental)
 	assert.Equal(t, []int{2, 2}, lockedDays(), "a point is only as safe as its full")
 	s3.Mend()
@@ -60,7 +59,7 @@ func TestLockedAndEncryptedBucket(t *testing.T) {
 	assert.Equal(t, []int{9, 9, 9}, lockedDays())
 
 	server.Stop()
-	r.burnDown()
+	r.BurnDown()
 	r.Serve()
 	r.recover(s3.Location("vault"), 3, "--identity", "key")
 	assert.Equal(t, []int{9, 9, 9}, lockedDays(), "as the bucket itself has it")
@@ -72,7 +71,7 @@ func TestLocalPool(t *testing.T) {
 	run := r.chain("zfs://" + r.pool)
 	assert.Contains(t, strings.Join(run.Warnings, ""), "losing the pool loses both")
 	assert.FileExists(t, filepath.Join("/", r.pool, "Backups", "local", string(run.RepositoryID), "synvirt", "v1", "repository.json"))
-	r.burnDown()
+	r.BurnDown()
 	restored := r.recover("zfs://"+r.pool, 2)
 
 	job := r.pool + "-data"
@@ -83,12 +82,10 @@ func TestLocalPool(t *testing.T) {
 
 func TestPeer(t *testing.T) {
 	t.Parallel()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
+	address := natstest.FreeAddress(t)
 	shared := fmt.Sprintf("[staging]\nlocation = %q\n[bus]\nuser = \"lab\"\npassword = \"lab\"\n", t.TempDir())
-	r := newRig(t, zvol, shared+fmt.Sprintf("listen = %q", listener.Addr()))
-	peer := harness.New(t, "host = \"vault\"", shared+fmt.Sprintf("url = \"nats://%s\"", listener.Addr()))
+	r := newRig(t, zvol, shared+fmt.Sprintf("listen = %q", address))
+	peer := harness.New(t, "host = \"vault\"", shared+fmt.Sprintf("url = \"nats://%s\"", address))
 	pool := labtest.Pool(t)
 	location := "peer://vault/" + pool
 
@@ -109,8 +106,8 @@ func TestPeer(t *testing.T) {
 
 	mover.Stop()
 	server.Stop()
-	r.burnDown()
-	require.NoError(t, os.RemoveAll(peer.State()))
+	r.BurnDown()
+	peer.BurnDown()
 	r.Serve()
 	join()
 	r.recover(location, 2)
@@ -119,6 +116,7 @@ func TestPeer(t *testing.T) {
 
 func TestFullDiskLosesNothing(t *testing.T) {
 	t.Parallel()
+	labtest.Require(t)
 	h, disk := harness.New(t), t.TempDir()
 	labtest.Run(t, "mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk)
 	t.Cleanup(func() { labtest.Run(t, "umount", disk) })

@@ -24,7 +24,7 @@ import (
 //
 //nolint:misspell // it takes the name of the server's tool for a typo
 func serveNFS(t *testing.T) (export string) {
-	require.FileExists(t, "/lab-init", "this test starts an NFS server, so it runs only through e2e/lab/test")
+	labtest.Require(t)
 	export = "/srv/export"
 	labtest.Sh(t, `
 		mkdir -p $1 /run/rpcbind; mount -t tmpfs tmpfs $1
@@ -35,10 +35,7 @@ func serveNFS(t *testing.T) (export string) {
 		output, err := process.Command{Argv: argv}.Stream(context.Background())
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = output.Close() })
-		harness.Wait(t, argv[0], func() bool {
-			_, err := labtest.Try("rpcinfo", "-t", "127.0.0.1", ready)
-			return err == nil
-		})
+		labtest.Retry(t, argv[0], "rpcinfo", "-t", "127.0.0.1", ready)
 	}
 	daemon("100000", "rpcbind", "-f")
 	daemon("100005", "rpc.mountd", "--foreground")
@@ -64,7 +61,7 @@ func TestNFS(t *testing.T) {
 		r.chain("nfs://127.0.0.1" + export)
 		server.Kill()
 		assertNothingMountedIn(t, r.Dir)
-		r.burnDown()
+		r.BurnDown()
 		assert.NotEmpty(t, harness.Files(t, export))
 		r.recover("nfs://127.0.0.1"+export, 2)
 		r.assertExports()

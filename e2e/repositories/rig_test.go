@@ -65,8 +65,6 @@ func (r *rig) chain(to string) app.Task {
 	return r.backUp(to, events.Incremental)
 }
 
-func (r *rig) burnDown() { require.NoError(r.t, os.RemoveAll(r.State())) }
-
 // recover adds a location to an empty host, and restores everything from it.
 func (r *rig) recover(location string, points int, options ...string) (dataset string) {
 	r.t.Helper()

@@ -73,6 +73,11 @@ func IsPart(r *http.Request) bool {
 	return r.Method == http.MethodPut && r.URL.Query().Has("partNumber")
 }
 
+// IsCommit matches the upload of a manifest, which makes a run a restore point.
+func IsCommit(r *http.Request) bool {
+	return r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/manifest.json")
+}
+
 // Drop closes the connection without an answer.
 func Drop(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
 
@@ -95,6 +100,11 @@ func Refuse(status int, code string) Fault {
 		w.WriteHeader(status)
 		_, _ = fmt.Fprintf(w, "<Error><Code>%s</Code><Message>refused by the test</Message></Error>", code)
 	}
+}
+
+// Deny answers as to keys that lack the permission.
+func Deny(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	Refuse(http.StatusForbidden, "AccessDenied")(w, r, server)
 }
 
 // HideLocks is a server that enforces an object's retention without showing it.

@@ -28,7 +28,7 @@ func TestCopyIsVerifiedAndEnoughByItself(t *testing.T) {
 		h.Run("repo", "add", "main", t.TempDir(), "--compress")
 		h.Run("repo", "add", "copy", location, "--key-out", "key")
 		h.Run("job", "add", "db", "cmd:counted", "--repo", "main", "--copy-to", "copy")
-		assert.Empty(t, h.backUp(2*segment+1).Warnings)
+		assert.Empty(t, h.backUp(2*harness.Segment+1).Warnings)
 
 		point := h.Points()[0]
 		require.Len(t, point.Copies, 1)
@@ -36,7 +36,7 @@ func TestCopyIsVerifiedAndEnoughByItself(t *testing.T) {
 		assert.Equal(t, []bool{false, true}, []bool{point.Encrypted, point.Copies[0].Encrypted})
 		assert.Equal(t, "\n", contents(t, h.Path("reads"))[h.Path("reads")], "the source is read once")
 
-		h.burnDown()
+		h.BurnDown()
 		h.Run("repo", "add", "copy", location, "--existing")
 		h.requireRestores("--identity", "key")
 	})

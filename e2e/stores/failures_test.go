@@ -82,7 +82,7 @@ func TestConnectionTestCoversPartsAndDeleting(t *testing.T) {
 		"write in parts: ": s3test.IsPart,
 		"delete: ":         func(r *http.Request) bool { return r.Method == http.MethodDelete },
 	} {
-		server.Inject(s3test.When(refused, s3test.Refuse(http.StatusForbidden, "AccessDenied")))
+		server.Inject(s3test.When(refused, s3test.Deny))
 		assert.Contains(t, h.Fail("repo", "test", "main"), want)
 	}
 }

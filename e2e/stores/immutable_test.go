@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/s3test"
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/internal/objectstore"
@@ -38,7 +39,7 @@ func TestLockedPointsOutliveStolenKeys(t *testing.T) {
 	h.Run("repo", "edit", "main", "--lock-days", "30")
 	h.Run("repo", "test", "main")
 	h.backUp(100)
-	h.backUp(segment + 1)
+	h.backUp(harness.Segment + 1)
 	assert.True(t, h.repository("main").Locked)
 	assert.Contains(t, h.Run("prune", "db", "--dry-run"), "locked")
 	h.Run("prune", "db")
@@ -54,7 +55,7 @@ func TestLockedPointsOutliveStolenKeys(t *testing.T) {
 		}
 		server.Hide(t, "vault", key)
 	}
-	h.burnDown()
+	h.BurnDown()
 
 	assert.Equal(t, 30, h.JSON[app.Repository]("repo", "add", "main", location, "--existing").LockDays)
 	h.requireRestores()
@@ -90,7 +91,7 @@ func outlastOwnRetention(t *testing.T, server *s3test.Server, pruneWarning strin
 	h.backUp(100)
 
 	server.Hide(t, bucket, h.Points()[len(h.Points())-1].ManifestPath)
-	h.burnDown()
+	h.BurnDown()
 	h.Run("repo", "add", "main", server.Location(bucket), "--existing")
 	h.requireRestores()
 }
@@ -100,15 +101,12 @@ func TestCopyGetsPastLockedRemains(t *testing.T) {
 	server := s3test.Start(t)
 	h := newHost(t).withJob(t.TempDir())
 	h.withCopy(server.Location("vault"), "--create-bucket", "--lock-days", "1")
-	isCommit := func(r *http.Request) bool {
-		return r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "manifest.json")
-	}
 
 	// The first copy stops short of its manifest, and the second just after it.
-	server.Inject(s3test.When(isCommit, s3test.Refuse(http.StatusForbidden, "AccessDenied")))
+	server.Inject(s3test.When(s3test.IsCommit, s3test.Deny))
 	require.NotEmpty(t, h.backUp(100).Warnings)
-	server.Inject(s3test.When(isCommit, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		server.Inject(s3test.Refuse(http.StatusForbidden, "AccessDenied"))
+	server.Inject(s3test.When(s3test.IsCommit, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		server.Inject(s3test.Deny)
 		next.ServeHTTP(w, r)
 	}))
 	require.NotEmpty(t, h.backUp(100).Warnings)

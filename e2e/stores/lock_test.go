@@ -106,7 +106,7 @@ func TestDeleteThatOnlyHidesIsReported(t *testing.T) {
 	t.Parallel()
 	server := s3test.Start(t)
 	store := openBucket(t, server, server.LockedBucket(t, 0))
-	server.Inject(s3test.When(func(r *http.Request) bool { return r.URL.Query().Has("versions") }, s3test.Refuse(http.StatusForbidden, "AccessDenied")))
+	server.Inject(s3test.When(func(r *http.Request) bool { return r.URL.Query().Has("versions") }, s3test.Deny))
 	storetest.Put(t, store, "a", []byte("x"))
 	assert.ErrorContains(t, store.Remove(t.Context(), "a"), "s3:ListBucketVersions")
 }

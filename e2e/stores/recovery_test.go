@@ -19,13 +19,15 @@ import (
 
 func TestRepositoryAloneIsEnough(t *testing.T) {
 	t.Parallel()
+	harness.Need(t, "age")
+	harness.Need(t, "zstd")
 	eachBackEnd(t, func(t *testing.T, location, folder string) {
 		h := newHost(t).withJob(location, "--compress", "--key-out", "key")
-		for _, size := range []int{0, 1000, segment + 1} {
+		for _, size := range []int{0, 1000, harness.Segment + 1} {
 			h.backUp(size)
 		}
 		before := h.Points()
-		h.burnDown()
+		h.BurnDown()
 
 		assert.Contains(t, h.Fail("repo", "add", "old", location), "--existing")
 		h.Run("repo", "add", "old", location, "--existing")
@@ -46,10 +48,12 @@ func TestRepositoryAloneIsEnough(t *testing.T) {
 
 func TestTheManualsRecipeOpensARolledOverEncryptedStream(t *testing.T) {
 	t.Parallel()
+	harness.Need(t, "age")
+	harness.Need(t, "zstd")
 	server := s3test.Start(t)
 	bucket := server.Bucket(t)
 	h := newHost(t, "segments_per_object = 2").withJob(server.Location(bucket), "--compress", "--key-out", "backup.key")
-	h.backUp(3 * segment)
+	h.backUp(3 * harness.Segment)
 	point := h.Points()[0]
 
 	// A command's output is decoded in the same way, and needs no pool.
@@ -78,7 +82,7 @@ func TestReadOnlyRepositoryIsNeverWritten(t *testing.T) {
 	h := newHost(t).withJob(folder)
 	h.backUp(100)
 	before := contents(t, folder)
-	h.burnDown()
+	h.BurnDown()
 
 	h.Run("repo", "add", "old", folder, "--existing", "--read-only", "--compress")
 	h.requireRestores()
@@ -119,7 +123,7 @@ func TestRecoveryKeepsTheLatestKey(t *testing.T) {
 	folder := t.TempDir()
 	h := newHost(t).withJob(folder, "--key-out", "retired")
 	latest := h.JSON[app.Repository]("repo", "edit", "main", "--key-out", "key", "--compress")
-	h.burnDown()
+	h.BurnDown()
 
 	h.RandomFile("data", 100)
 	h.Run("backup", "cmd:db", "--to", folder)
@@ -142,7 +146,7 @@ func TestRecoveryGetsPastBrokenDocuments(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(manifest, "..", "..", "job.json")))
 	delete(h.written, string(broken.ID))
 	before := contents(t, folder)
-	h.burnDown()
+	h.BurnDown()
 
 	assert.Len(t, h.JSON[app.Repository]("repo", "add", "old", folder, "--existing").Warnings, 2)
 	h.requireRestores()

@@ -13,8 +13,6 @@ import (
 	"github.com/synvault/synvault/internal/app"
 )
 
-const segment = 5 << 20
-
 // host backs up its file "data" as cmd:db.
 type host struct {
 	*harness.Host
@@ -60,8 +58,6 @@ func (h host) requireRestores(options ...string) {
 		require.True(h.T, bytes.Equal(h.written[string(point.ID)], got), "point %s", point.ID)
 	}
 }
-
-func (h host) burnDown() { require.NoError(h.T, os.RemoveAll(h.State())) }
 
 func (h host) repository(name string) app.Repository {
 	h.T.Helper()

@@ -3,6 +3,7 @@ package stores
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/synvault/synvault/e2e/s3test"
 	"github.com/synvault/synvault/internal/api"
+	"github.com/synvault/synvault/internal/partition/partitiontest"
 )
 
 // spellings returns a secret as it is, and as any base64 of it would contain it.
@@ -34,6 +36,11 @@ func TestNoSecretIsStoredOrShown(t *testing.T) {
 	s3, h := s3test.Start(t), newHost(t)
 	bucket := s3.Bucket(t)
 	location := s3.Location(bucket)
+	h.Configure(fmt.Sprintf("[libvirt]\nsocket = %q", h.Path("no-libvirt")))
+	// Some routes answer only if there is a cluster, and one only if the job has a schedule.
+	partition := partitiontest.File(t)
+	partition.Must(t, partitiontest.Rows(1))
+	h.Configure(fmt.Sprintf("[clusters.orders]\npartitions = [[%q]]", string(partition.Nodes[0])))
 	h.Env = nil
 	server := h.Serve()
 	h.Env = s3test.Env()
@@ -45,6 +52,7 @@ func TestNoSecretIsStoredOrShown(t *testing.T) {
 	}
 	h.withJob(location, "--key-out", "key")
 	h.Env = nil // from here on, only the sealed keys can open the bucket
+	h.Run("job", "edit", "db", "--cron", "0 0 29 2 *")
 	run := h.backUp(1000)
 	plaintext := string(h.written[string(run.ID)])
 	h.requireRestores("--identity", "key")
@@ -95,15 +103,18 @@ func TestNoSecretIsStoredOrShown(t *testing.T) {
 	}
 }
 
-// everyReply returns the answer, or the refusal, of each route that takes a GET.
+// everyReply returns the answer of each route that takes a GET. All must succeed,
+// but for the one that needs libvirt.
 func everyReply(t *testing.T, client *api.Client, fill *strings.Replacer) map[string]string {
 	get := func(path string) string {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, path, nil)
 		require.NoError(t, err)
 		response, err := client.Do(request)
-		if err != nil {
+		if path == "/v1/backup/vms" {
+			require.ErrorContains(t, err, "cannot reach libvirt")
 			return err.Error()
 		}
+		require.NoError(t, err, path)
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
 		require.NoError(t, err)

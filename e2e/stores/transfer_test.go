@@ -31,7 +31,7 @@ func TestLongOutageOnlyPausesABackup(t *testing.T) {
 	h.Source("counted", "tee -a read < data")
 	h.Run("repo", "add", "main", server.Location(server.Bucket(t)))
 	h.Run("job", "add", "db", "cmd:counted", "--repo", "main")
-	data := h.RandomFile("data", 9*segment)
+	data := h.RandomFile("data", 9*harness.Segment)
 
 	var began atomic.Pointer[time.Time]
 	server.Inject(s3test.When(func(r *http.Request) bool {
@@ -62,8 +62,8 @@ func TestStreamLongerThanThePartLimit(t *testing.T) {
 	server.Inject(s3test.When(func(r *http.Request) bool { return partNumber(r) > 2 || strict(r) }, s3test.Refuse(http.StatusBadRequest, "InvalidArgument")))
 	bucket := server.Bucket(t)
 	h := newHost(t, "segments_per_object = 2").withJob(server.Location(bucket))
-	h.backUp(4 * segment)
-	h.backUp(4*segment + 1)
+	h.backUp(4 * harness.Segment)
+	h.backUp(4*harness.Segment + 1)
 	h.requireRestores()
 	h.Run("verify")
 
@@ -82,7 +82,7 @@ func TestRunThatIsStoppedLeavesNoBilledParts(t *testing.T) {
 		server := s3test.Start(t)
 		bucket := server.Bucket(t)
 		h := newHost(t).withJob(server.Location(bucket))
-		h.RandomFile("data", 3*segment)
+		h.RandomFile("data", 3*harness.Segment)
 		var third atomic.Bool
 		server.Inject(s3test.When(func(r *http.Request) bool { return partNumber(r) == 3 }, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			third.Store(true)
@@ -111,7 +111,7 @@ func TestBucketAsStaging(t *testing.T) {
 	server := startStrict(t)
 	staging := server.LockedBucket(t, 0)
 	h := newHost(t, "location = "+strconv.Quote(server.Location(staging+"/staging"))).withJob(t.TempDir())
-	h.backUp(2*segment + 1)
+	h.backUp(2*harness.Segment + 1)
 	h.requireRestores()
 	assert.Empty(t, server.Versions(t, staging))
 	assert.Empty(t, server.OpenUploads(t, staging))
@@ -122,7 +122,7 @@ func TestRestoreAndVerifyGetThroughBrokenDownloads(t *testing.T) {
 	t.Parallel()
 	server := s3test.Start(t)
 	h := newHost(t).withJob(server.Location(server.Bucket(t)))
-	h.backUp(segment + 1)
+	h.backUp(harness.Segment + 1)
 	var resumed atomic.Bool
 	server.Inject(s3test.When(func(r *http.Request) bool {
 		resumed.CompareAndSwap(false, strings.HasPrefix(r.Header.Get("Range"), "bytes=3145728-"))

@@ -1,29 +1,14 @@
 package unattended
 
 import (
-	"io"
 	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/internal/health"
 )
-
-func get(t *testing.T, url, token string) (int, string) {
-	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
-	require.NoError(t, err)
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(t, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	return response.StatusCode, string(body)
-}
 
 func TestDamageThatNobodyLooksForIsFoundAndTold(t *testing.T) {
 	alerts := listen(t)
@@ -40,12 +25,11 @@ func TestDamageThatNobodyLooksForIsFoundAndTold(t *testing.T) {
 	assert.Equal(t, 1, screen.Status)
 	assert.Contains(t, screen.Stdout, "problem: job db has 1 damaged point in repository repo")
 
-	code, page := get(t, server.URL+"/metrics", h.Token("token-read-only"))
-	assert.Equal(t, http.StatusOK, code)
-	assert.Contains(t, page, `synvault_job_unusable_points{backup_job="db"} 1`)
+	metrics := server.Send(http.MethodGet, "/metrics", "", "Authorization", "Bearer "+h.Token("token-read-only"))
+	assert.Equal(t, http.StatusOK, metrics.Status)
+	assert.Contains(t, metrics.Body, `synvault_job_unusable_points{backup_job="db"} 1`)
 	for path, want := range map[string]int{"/healthz": http.StatusOK, "/readyz": http.StatusOK, "/metrics": http.StatusUnauthorized} {
-		code, _ := get(t, server.URL+path, "")
-		assert.Equal(t, want, code, path)
+		assert.Equal(t, want, server.Send(http.MethodGet, path, "").Status, path)
 	}
 
 	harness.FlipByte(t, stream)

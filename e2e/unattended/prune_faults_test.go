@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -37,25 +36,11 @@ func newBucketRig(t *testing.T) bucketRig {
 
 func (r bucketRig) root() string { return filepath.Join(r.s3.Dir, r.bucket) }
 
-// objects lists the files of all runs, by their last name.
+// objects returns the paths of the files that match a pattern in any run's folder.
 func (r bucketRig) objects(pattern string) []string {
 	found, err := filepath.Glob(filepath.Join(r.root(), "synvirt", "v1", "*", "*", pattern))
 	require.NoError(r.T, err)
 	return found
-}
-
-// hold stops the requests that match. It returns a wait for the first, and their release.
-func (r bucketRig) hold(match func(*http.Request) bool) (await, release func()) {
-	var arrived atomic.Bool
-	released := make(chan struct{})
-	r.s3.Inject(s3test.When(match, func(w http.ResponseWriter, request *http.Request, server http.Handler) {
-		arrived.Store(true)
-		<-released
-		server.ServeHTTP(w, request)
-	}))
-	release = sync.OnceFunc(func() { close(released) })
-	r.T.Cleanup(release)
-	return func() { harness.Wait(r.T, "the request", arrived.Load) }, release
 }
 
 func deletes(r *http.Request) bool {
@@ -64,13 +49,6 @@ func deletes(r *http.Request) bool {
 
 func onStream(method string) func(*http.Request) bool {
 	return func(r *http.Request) bool { return r.Method == method && strings.Contains(r.URL.Path, "/streams/") }
-}
-
-func succeeds(t *testing.T, p *harness.Process) string {
-	t.Helper()
-	result := p.Wait()
-	require.Zero(t, result.Status, result.Stderr)
-	return result.Stdout
 }
 
 // The steps are: while planning, with the plan recorded and nothing deleted,
@@ -106,7 +84,7 @@ func TestAMoverKilledAtEachStepOfAPrune(t *testing.T) {
 			assert.NotEmpty(t, harness.Files(t, filepath.Join(filepath.Dir(manifest), "streams")), "step %d left a manifest without data", step)
 		}
 		// Whatever is listed while deleting is still impossible must verify.
-		r.s3.Inject(s3test.When(deletes, s3test.Refuse(http.StatusForbidden, "AccessDenied")))
+		r.s3.Inject(s3test.When(deletes, s3test.Deny))
 		r.Run("verify")
 		r.s3.Mend()
 
@@ -129,32 +107,32 @@ func TestAPruneBreaksNoRestoreBackupOrCopy(t *testing.T) {
 	backUp(r.Host, r.location)
 	keepOne(r.Host)
 
-	await, release := r.hold(onStream(http.MethodGet))
+	gate := r.s3.Hold(t, onStream(http.MethodGet))
 	restore := r.Start("restore", old, "--output", "-")
-	await()
+	gate.Await(1)
 	assert.Contains(t, r.Run("prune", "db"), "being restored")
-	release()
-	assert.Equal(t, data, succeeds(t, restore))
+	gate.Open()
+	assert.Equal(t, data, restore.Succeed())
 
-	await, release = r.hold(onStream(http.MethodPut))
+	gate = r.s3.Hold(t, onStream(http.MethodPut))
 	backup := r.Start("job", "run", "db")
-	await()
+	gate.Await(1)
 	r.Run("prune", "db")
-	release()
-	succeeds(t, backup)
+	gate.Open()
+	backup.Succeed()
 	assert.NotContains(t, listed(r.Host), old)
 
 	r.Run("repo", "add", "second", "second")
 	r.Run("job", "edit", "db", "--copy-to", "second")
-	await, release = r.hold(onStream(http.MethodGet))
+	gate = r.s3.Hold(t, onStream(http.MethodGet))
 	backup = r.Start("job", "run", "db")
-	await()
+	gate.Await(1)
 	tasks := func() []app.Task { return r.JSON[[]app.Task]("tasks") }
 	before, prune := len(tasks()), r.Start("prune", "db")
 	harness.Wait(t, "the prune's request", func() bool { return len(tasks()) > before })
-	release()
-	succeeds(t, backup)
-	succeeds(t, prune)
+	gate.Open()
+	backup.Succeed()
+	prune.Succeed()
 	for _, task := range tasks() {
 		assert.Nil(t, task.Error, task.Kind)
 	}

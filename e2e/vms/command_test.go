@@ -4,7 +4,6 @@ package vms
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -60,7 +59,7 @@ func TestAHostsVMsAreProtectedRestoredAndRebound(t *testing.T) {
 
 	h.Run("job", "run", "web")
 	labtest.Scribble(t, disk, 0, 4096)
-	second := digest(t, disk)
+	second := harness.Digest(t, disk)
 	virsh(t, "domrename", "web", "renamed")
 	t.Cleanup(func() { forget("renamed") })
 	h.Run("job", "run", "web")
@@ -77,7 +76,7 @@ func TestAHostsVMsAreProtectedRestoredAndRebound(t *testing.T) {
 	h.Run("restore", "web", "--host", "kvm1", "--name", "web-restored-1", "--before", points[1].CreatedAt.Add(time.Second).Format(time.RFC3339))
 	twin := dump(t, "web-restored-1")
 	assert.Equal(t, password, twin.Devices.Graphics[0].VNC.Passwd)
-	assert.Equal(t, second, digest(t, diskPath(twin.Devices.Disks[0].Source)))
+	assert.Equal(t, second, harness.Digest(t, diskPath(twin.Devices.Disks[0].Source)))
 
 	h.Run("job", "rebind", "web", "web-restored-1")
 	assert.Empty(t, labtest.Names(t, "snapshot", pool+"/web"))
@@ -88,7 +87,7 @@ func TestAHostsVMsAreProtectedRestoredAndRebound(t *testing.T) {
 	server.Stop()
 	assert.Empty(t, filesWith(t, h.State(), password))
 	labtest.Run(t, "zfs", "snapshot", pool+"/web-restored-1@mine")
-	require.NoError(t, os.RemoveAll(h.State()))
+	h.BurnDown()
 	assert.Len(t, h.JSON[node.Cleanup]("host", "cleanup", "--dry-run").Removed, 2)
 	assert.Len(t, labtest.Names(t, "snapshot", pool), 3)
 	assert.Contains(t, h.Run("host", "cleanup"), "Removed snapshot "+pool+"/web-restored-1@synvirt-backup-")

@@ -102,7 +102,7 @@ func TestEachLayoutComesBackBesideTheOriginalAndOnAnEmptyHost(t *testing.T) {
 			original := dump(t, l.Name)
 			var contents []string
 			for _, disk := range l.disks {
-				contents = append(contents, digest(t, disk))
+				contents = append(contents, harness.Digest(t, disk))
 			}
 
 			p := r.backup(t, jobOf(l.machine))
@@ -126,7 +126,7 @@ func TestEachLayoutComesBackBesideTheOriginalAndOnAnEmptyHost(t *testing.T) {
 				for i, want := range contents {
 					path := diskPath(twin.Devices.Disks[i].Source)
 					assert.Contains(t, path, "/"+root+"/")
-					assert.Equal(t, want, digest(t, path), path)
+					assert.Equal(t, want, harness.Digest(t, path), path)
 				}
 				for path, want := range map[string]string{twin.OS.NVRam.NVRam: "boot order", tpmDir + twin.UUID + "/tpm2/tpm2-00.permall": "sealed key"} {
 					assert.Equal(t, want, readFile(t, path))
@@ -143,7 +143,7 @@ func TestEachLayoutComesBackBesideTheOriginalAndOnAnEmptyHost(t *testing.T) {
 			if storage, err := hypervisor.StoragePoolLookupByName(pool); err == nil {
 				require.NoError(t, hypervisor.StoragePoolDestroy(storage))
 			}
-			harness.Wait(t, "the pool to go", func() bool { _, err := labtest.Try("zpool", "destroy", "-f", pool); return err == nil })
+			labtest.Retry(t, "the pool to go", "zpool", "destroy", "-f", pool)
 			require.NotContains(t, domains(t), l.Name)
 			require.NoFileExists(t, l.nvram)
 
@@ -227,9 +227,9 @@ func TestALockedVMIsBackedUpAndWorksOnceItsTwinIsUnlocked(t *testing.T) {
 	labtest.Run(t, "zfs", "create", "-o", "encryption=on", "-o", "keyformat=hex", "-o", "keylocation=file://"+key, pool+"/vault")
 	l := ownDataset("vault")(t, pool)
 	define(t, l.machine)
-	want := digest(t, l.disks[0])
+	want := harness.Digest(t, l.disks[0])
 	labtest.Run(t, "zfs", "unmount", pool+"/vault")
-	harness.Wait(t, "the key to unload", func() bool { _, err := labtest.Try("zfs", "unload-key", pool+"/vault"); return err == nil })
+	labtest.Retry(t, "the key to unload", "zfs", "unload-key", pool+"/vault")
 
 	p := r.backup(t, jobOf(l.machine))
 	for label, content := range p.content {
@@ -240,7 +240,7 @@ func TestALockedVMIsBackedUpAndWorksOnceItsTwinIsUnlocked(t *testing.T) {
 
 	twin := dump(t, "opened")
 	require.Equal(t, labtest.Device(t, pool+"/opened/vault"), diskPath(twin.Devices.Disks[0].Source))
-	assert.Equal(t, want, digest(t, diskPath(twin.Devices.Disks[0].Source)))
+	assert.Equal(t, want, harness.Digest(t, diskPath(twin.Devices.Disks[0].Source)))
 	assert.Equal(t, "boot order", readFile(t, twin.OS.NVRam.NVRam))
 	assert.Equal(t, "sealed key", readFile(t, tpmDir+twin.UUID+"/tpm2/tpm2-00.permall"))
 }

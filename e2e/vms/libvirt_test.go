@@ -3,7 +3,6 @@
 package vms
 
 import (
-	"crypto/sha256"
 	"flag"
 	"fmt"
 	"log"
@@ -146,12 +145,6 @@ func readFile(t *testing.T, path string) string {
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
 	return string(content)
-}
-
-// digest keeps a disk's bytes out of a failing test's message.
-func digest(t *testing.T, path string) string {
-	t.Helper()
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(readFile(t, path))))
 }
 
 // zvol makes a small zvol with random content and returns its device.

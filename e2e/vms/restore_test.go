@@ -26,7 +26,7 @@ import (
 // traces lists all that a restore could leave behind.
 func traces(t *testing.T, pool string) []string {
 	t.Helper()
-	datasets := slices.DeleteFunc(labtest.Names(t, "all", pool), func(name string) bool { return name == pool+"/synvirt-restore" })
+	datasets := labtest.Contents(t, pool)
 	files, err := filepath.Glob(nvramDir + "*")
 	require.NoError(t, err)
 	tpms, err := filepath.Glob(tpmDir + "*")
@@ -107,7 +107,7 @@ func TestRestore(t *testing.T) {
 		require.NoError(t, err)
 		twin := dump(t, "web-crashed")
 		require.NoError(t, hypervisor.DomainUndefineFlags(lookup(t, twin.Name), libvirt.DomainUndefineKeepNvram|libvirt.DomainUndefineKeepTpm))
-		harness.Wait(t, "the twin's datasets to go", func() bool { _, err := labtest.Try("zfs", "destroy", "-r", pool+"/web-crashed"); return err == nil })
+		labtest.Retry(t, "the twin's datasets to go", "zfs", "destroy", "-r", pool+"/web-crashed")
 		require.Len(t, traces(t, pool), len(before)+2)
 
 		_, err = r.host().Discard(t.Context(), restore.RestoreRequested)
@@ -131,11 +131,11 @@ func TestRestore(t *testing.T) {
 	t.Run("one disk comes back alone", func(t *testing.T) {
 		result := r.restore(t, p, events.Destination{Disk: "vda"})
 		require.Equal(t, []string{pool + "/web-vda-restored-1"}, result.Restored.Datasets)
-		assert.Equal(t, digest(t, l.disks[0]), digest(t, "/dev/zvol/"+result.Restored.Name))
+		assert.Equal(t, harness.Digest(t, l.disks[0]), harness.Digest(t, "/dev/zvol/"+result.Restored.Name))
 
 		result = r.restore(t, p, events.Destination{Disk: "vdb", Name: "files"})
 		assert.Contains(t, result.Warnings, "disk vdb is an image file, now at /"+pool+"/files/data.img")
-		assert.Equal(t, digest(t, image), digest(t, "/"+pool+"/files/data.img"))
+		assert.Equal(t, harness.Digest(t, image), harness.Digest(t, "/"+pool+"/files/data.img"))
 		assert.NotContains(t, domains(t), "files")
 	})
 
