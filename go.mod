@@ -3,9 +3,9 @@ module github.com/synvault/synvault
 go 1.27.0
 
 require (
-	connectrpc.com/connect/v2 v2.2.0
+	connectrpc.com/connect/v2 v2.2.1
 	filippo.io/age v1.4.0
-	github.com/adhocore/gronx v1.20.17
+	github.com/adhocore/gronx v1.20.18
 	github.com/aws/aws-sdk-go-v2 v1.52.1
 	github.com/aws/aws-sdk-go-v2/config v1.34.9
 	github.com/aws/aws-sdk-go-v2/credentials v1.22.9
