@@ -5,13 +5,13 @@ go 1.27.0
 tool github.com/versity/versitygw/cmd/versitygw
 
 require (
-	connectrpc.com/connect/v2 v2.2.0
+	connectrpc.com/connect/v2 v2.2.1
 	filippo.io/age v1.4.0
 	github.com/aws/aws-sdk-go-v2/credentials v1.22.9
 	github.com/aws/aws-sdk-go-v2/service/s3 v1.119.8
 	github.com/cenkalti/backoff/v7 v7.1.5
-	github.com/chromedp/cdproto v0.162.8
-	github.com/chromedp/chromedp v0.25.0
+	github.com/chromedp/cdproto v0.162.11
+	github.com/chromedp/chromedp v0.25.3
 	github.com/cockroachdb/pebble/v2 v2.1.7
 	github.com/digitalocean/go-libvirt v0.0.0-20261013170128-efbbdf578ac8
 	github.com/dustin/go-humanize v1.1.0
@@ -45,7 +45,7 @@ require (
 	github.com/RaduBerinde/btreemap v0.0.0-20250419174037-3d62b7205d54 // indirect
 	github.com/VividCortex/ewma v1.2.0 // indirect
 	github.com/acarl005/stripansi v0.0.0-20180116102854-5a71ef0e047d // indirect
-	github.com/adhocore/gronx v1.20.17 // indirect
+	github.com/adhocore/gronx v1.20.18 // indirect
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect
 	github.com/apache/arrow-go/v18 v18.9.0 // indirect
 	github.com/aws/aws-sdk-go-v2 v1.52.1 // indirect
