@@ -13,15 +13,15 @@ import (
 // blockBytes is the alignment that direct writes need.
 const blockBytes = 4 << 10
 
-// Copy writes all of r to w at offset. It fills one buffer while the disk
-// takes the other.
+// Copy writes all of r to w at offset. It fills one half of a buffer while the
+// disk takes the other.
 func Copy(w io.WriterAt, offset int64, r io.Reader) (size int64, err error) {
-	page, giveBack, err := BorrowPage()
+	buffer, giveBack, err := BorrowBuffer()
 	if err != nil {
 		return 0, err
 	}
 	defer giveBack()
-	filling, writing := page[:len(page)/2], page[len(page)/2:]
+	filling, writing := buffer[:len(buffer)/2], buffer[len(buffer)/2:]
 
 	write := func(p []byte) error {
 		n, err := w.WriteAt(p, offset)

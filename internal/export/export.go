@@ -55,12 +55,12 @@ func Streams(ctx context.Context, restore source.Restore, w io.Writer) error {
 
 // Assemble makes an empty file the sparse image of what [Streams] wrote.
 func Assemble(file *os.File, streams io.Reader) error {
-	page, giveBack, err := direct.BorrowPage()
+	buffer, giveBack, err := direct.BorrowBuffer()
 	if err != nil {
 		return err
 	}
 	defer giveBack()
-	_, err = sendstream.Extract(keptFile{sparseFile{file}, page}, streams)
+	_, err = sendstream.Extract(keptFile{sparseFile{file}, buffer}, streams)
 	if mayBeRot(err) {
 		if _, broken := io.Copy(io.Discard, streams); broken != nil {
 			return broken

@@ -47,8 +47,8 @@ func (f sparseFile) overwrite(offset, length int64) error {
 // straight to the disk. Short ones would each wait for it.
 type keptFile struct {
 	sparseFile
-	// page is from [direct.BorrowPage]. Copying to it costs less than it saves.
-	page []byte
+	// buffer is from [direct.BorrowBuffer]. Copying to it costs less than it saves.
+	buffer []byte
 }
 
 func (f keptFile) WriteAt(p []byte, offset int64) (written int, err error) {
@@ -57,8 +57,8 @@ func (f keptFile) WriteAt(p []byte, offset int64) (written int, err error) {
 		return f.File.WriteAt(p, offset)
 	}
 	for written < len(p) && err == nil {
-		n := copy(f.page, p[written:])
-		n, err = direct.File{File: f.File}.WriteAt(f.page[:n], offset+int64(written))
+		n := copy(f.buffer, p[written:])
+		n, err = direct.File{File: f.File}.WriteAt(f.buffer[:n], offset+int64(written))
 		written += n
 	}
 	return written, err

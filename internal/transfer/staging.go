@@ -121,7 +121,8 @@ type checkedSegment struct {
 }
 
 func (c *checkedSegment) Read(p []byte) (int, error) {
-	n, err := c.ReadCloser.Read(p)
+	const cached = 256 << 10 // what is summed is then still in the core's cache
+	n, err := c.ReadCloser.Read(p[:min(len(p), cached)])
 	c.size += int64(n)
 	c.crc = crc32.Update(c.crc, digest.Castagnoli, p[:n])
 	if c.size > c.want.Size || err == io.EOF && (c.size != c.want.Size || c.crc != c.want.CRC32C) {
