@@ -24,6 +24,7 @@ for program in swtpm swtpm_setup swtpm_ioctl; do
 done
 rm -f /usr/bin/qemu-system-i386 /etc/libvirt/qemu/networks/autostart/* # each costs seconds at start
 mkdir -p /var/lib/libvirt/swtpm
+modprobe kvm_amd
 virtlogd -d
 libvirtd -d
 virsh list

@@ -31,7 +31,7 @@ func awaitAgent(t *testing.T, name string) {
 	require.Eventually(t, func() bool {
 		_, err := hypervisor.QEMUDomainAgentCommand(lookup(t, name), `{"execute":"guest-ping"}`, 30, 0)
 		return err == nil
-	}, 3*harness.Patience, time.Second, "waiting for the agent of %s", name)
+	}, harness.Patience, time.Second, "waiting for the agent of %s", name)
 	t.Logf("the agent of %s answered after %s", name, time.Since(began).Round(time.Second))
 }
 

@@ -45,8 +45,8 @@ func TestMain(m *testing.M) {
 
 var turn sync.Mutex
 
-// besideTheGuest shares out the lab's two processors: the real guest takes one
-// for minutes, and the tests that call this take turns on the other.
+// besideTheGuest shares out the lab's two processors: the real guest takes one,
+// and the tests that call this take turns on the other.
 func besideTheGuest(t *testing.T) {
 	t.Parallel()
 	turn.Lock()
@@ -105,7 +105,7 @@ func define(t *testing.T, m machine) machine {
 		m.UUID = uuid.NewString()
 	}
 	_, err := hypervisor.DomainDefineXML(fmt.Sprintf(`
-		<domain type='qemu' xmlns:qemu='http://libvirt.org/schemas/domain/qemu/1.0'>
+		<domain type='kvm' xmlns:qemu='http://libvirt.org/schemas/domain/qemu/1.0'>
 			<name>%s</name><uuid>%s</uuid><memory unit='MiB'>192</memory>
 			<os><type arch='x86_64' machine='pc'>hvm</type>%s</os>
 			<devices><controller type='usb' model='none'/><memballoon model='none'/>%s</devices>
