@@ -32,7 +32,7 @@ type member struct {
 
 func (m member) raw() bool { return m.stream.SendFlags == string(zfs.Raw) }
 
-func (m member) place() string { return m.suffix }
+func (m member) pathInTree() string { return m.suffix }
 
 // streamed returns how much zfs receive reads of the member's chain.
 func (m member) streamed() (bytes int64) {

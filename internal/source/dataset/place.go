@@ -30,7 +30,7 @@ func (s *Staged) place(ctx context.Context) ([]zfs.Dataset, error) {
 	if err := s.dropSnapshots(ctx); err != nil {
 		return nil, err
 	}
-	err := topDown(ctx, s.members, member.place, func(ctx context.Context, member member) error {
+	err := topDown(ctx, s.members, member.pathInTree, func(ctx context.Context, member member) error {
 		settings := maps.Clone(member.stream.Properties)
 		delete(settings, "volmode") // it would bring out a device in staging
 		s.reapply(ctx, member, settings)

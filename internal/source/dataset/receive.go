@@ -19,7 +19,7 @@ const smallChain = 16 << 20
 
 func (s *Staged) receiveAll(ctx context.Context) error {
 	slots := semaphore.NewWeighted(atOnce)
-	return topDown(ctx, s.members, member.place, func(ctx context.Context, member member) error {
+	return topDown(ctx, s.members, member.pathInTree, func(ctx context.Context, member member) error {
 		share := int64(1)
 		if s.tight || member.streamed() > smallChain {
 			share = atOnce
