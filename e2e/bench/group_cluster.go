@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synvault/synvault/internal/partition/partitiontest"
+	"github.com/synvault/synvault/internal/loopbacktest"
 )
 
 func init() { groups["cluster"] = clusters }
@@ -102,7 +102,7 @@ func (r *rig) startPartition(ctx context.Context, holding size) (node string, st
 	if err != nil {
 		return "", nil, err
 	}
-	host := partitiontest.OwnHost()
+	host := loopbacktest.Host()
 	node = "http://" + host + ":14001"
 	sh.env = append(sh.env, "HOST="+host, "NODE="+node, fmt.Sprint("ROWS=", uint64(holding/orderBytes)))
 	stop, err = sh.serve(ctx, `exec rqlited -http-addr $HOST:14001 -raft-addr $HOST:14002 data 2>log`,

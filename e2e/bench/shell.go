@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,8 @@ import (
 
 	"github.com/cenkalti/backoff/v7"
 	"github.com/prometheus/procfs"
+
+	"github.com/synvault/synvault/internal/loopbacktest"
 )
 
 // commands lets synvault read $INPUT as cmd:input, and $COPIES of it as cmd:copies.
@@ -38,7 +39,7 @@ func (r *rig) newShell(parent, input string) (shell, error) {
 	if err != nil {
 		return shell{}, err
 	}
-	address, err := freeAddress()
+	address, err := loopbacktest.FindAddress()
 	if err != nil {
 		return shell{}, err
 	}
@@ -51,14 +52,6 @@ func (r *rig) newShell(parent, input string) (shell, error) {
 		"RCLONE_CONFIG="+os.DevNull, "AWS_CA_BUNDLE=", // rclone does not start with one
 	)
 	return shell{dir, address, append(env, r.env...)}, os.WriteFile(config, fmt.Appendf(nil, commands, input), 0o600)
-}
-
-func freeAddress() (string, error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return free.Addr().String(), free.Close()
 }
 
 func (s shell) command(ctx context.Context, script string, wrapper ...string) *exec.Cmd {

@@ -18,6 +18,7 @@ import (
 	"github.com/synvault/synvault/internal/api"
 	"github.com/synvault/synvault/internal/config"
 	"github.com/synvault/synvault/internal/dbimage"
+	"github.com/synvault/synvault/internal/loopbacktest"
 	"github.com/synvault/synvault/internal/partition"
 	pt "github.com/synvault/synvault/internal/partition/partitiontest"
 	"github.com/synvault/synvault/pkg/clusterpb"
@@ -130,7 +131,7 @@ func TestAClusterIsAnOrdinarySource(t *testing.T) {
 
 func TestACrashDuringTheSecondLoadLeavesTheFlagUp(t *testing.T) {
 	t.Parallel()
-	h, listen := harness.New(t), pt.FreeAddress(t)
+	h, listen := harness.New(t), loopbacktest.Address(t)
 	orders := newCluster(h, "orders", fmt.Sprintf(`start = ["touch", %q]
 		gates = [{partition = 1, listen = %q, logins = [%q]}]`, h.Path("started"), listen, pt.User+":"+pt.Password),
 		pt.Over(pt.NewStandIn(t), config.ProtocolHTTP), pt.File(t))

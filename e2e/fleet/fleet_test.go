@@ -22,10 +22,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/e2e/harness"
-	"github.com/synvault/synvault/e2e/natstest"
 	"github.com/synvault/synvault/internal/app"
 	"github.com/synvault/synvault/internal/bus"
 	"github.com/synvault/synvault/internal/config"
+	"github.com/synvault/synvault/internal/loopbacktest"
 )
 
 const password = "trusted-password"
@@ -48,7 +48,7 @@ func newCentral(t *testing.T, more ...string) central {
 func (c *central) open(more ...string) { c.openWith(c.Path("staging"), more...) }
 
 func (c *central) openWith(staging string, more ...string) {
-	address := natstest.FreeAddress(c.T)
+	address := loopbacktest.Address(c.T)
 	c.url = "nats://" + address
 	c.Configure(fmt.Sprintf("[staging]\nlocation = %q\n[bus]\nlisten = %q\npassword = %q", staging, address, password))
 	for _, text := range more {

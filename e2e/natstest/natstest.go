@@ -1,4 +1,4 @@
-// Package natstest gives a test real NATS servers on 127.0.0.1, each a process
+// Package natstest gives a test real NATS servers on loopback, each a process
 // that reads a config file and can be killed, paused and cut off.
 package natstest
 

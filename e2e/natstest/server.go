@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/synvault/synvault/internal/loopbacktest"
 )
 
 // Server is one NATS server, which keeps its address and data over restarts.
@@ -38,29 +38,9 @@ type Server struct {
 }
 
 func newServer(t testing.TB, name string) *Server {
-	s := &Server{t: t, Name: name, Dir: t.TempDir(), Address: FreeAddress(t), routeAddress: FreeAddress(t), nowhere: FreeAddress(t)}
+	s := &Server{t: t, Name: name, Dir: t.TempDir(), Address: loopbacktest.Address(t), routeAddress: loopbacktest.Address(t), nowhere: loopbacktest.Address(t)}
 	t.Cleanup(s.Kill)
 	return s
-}
-
-// FreeAddress returns an address that stays free while its server is down. The
-// port is below those that the kernel hands out, and other tests find it taken for UDP.
-func FreeAddress(t testing.TB) string {
-	var err error
-	for range 100 {
-		address := fmt.Sprintf("127.0.0.1:%d", 20000+rand.IntN(12000))
-		var claim, probe io.Closer
-		if claim, err = net.ListenPacket("udp", address); err != nil {
-			continue
-		}
-		t.Cleanup(func() { _ = claim.Close() })
-		if probe, err = net.Listen("tcp", address); err == nil {
-			require.NoError(t, probe.Close())
-			return address
-		}
-	}
-	require.NoError(t, err, "find a free port")
-	return ""
 }
 
 func (s *Server) routeTo(peer *Server) {

@@ -15,9 +15,9 @@ import (
 
 	"github.com/synvault/synvault/e2e/harness"
 	"github.com/synvault/synvault/e2e/labtest"
-	"github.com/synvault/synvault/e2e/natstest"
 	"github.com/synvault/synvault/e2e/s3test"
 	"github.com/synvault/synvault/internal/app"
+	"github.com/synvault/synvault/internal/loopbacktest"
 	"github.com/synvault/synvault/pkg/events"
 )
 
@@ -82,7 +82,7 @@ func TestLocalPool(t *testing.T) {
 
 func TestPeer(t *testing.T) {
 	t.Parallel()
-	address := natstest.FreeAddress(t)
+	address := loopbacktest.Address(t)
 	shared := fmt.Sprintf("[staging]\nlocation = %q\n[bus]\nuser = \"lab\"\npassword = \"lab\"\n", t.TempDir())
 	r := newRig(t, zvol, shared+fmt.Sprintf("listen = %q", address))
 	peer := harness.New(t, "host = \"vault\"", shared+fmt.Sprintf("url = \"nats://%s\"", address))

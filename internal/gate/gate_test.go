@@ -13,6 +13,7 @@ import (
 
 	"github.com/synvault/synvault/internal/config"
 	"github.com/synvault/synvault/internal/gate"
+	"github.com/synvault/synvault/internal/loopbacktest"
 	"github.com/synvault/synvault/internal/partition"
 	pt "github.com/synvault/synvault/internal/partition/partitiontest"
 )
@@ -26,7 +27,7 @@ func TestGate(t *testing.T) {
 			require.NoError(t, err)
 			var restoring atomic.Bool
 			server := httptest.NewServer(gate.Gate{
-				Nodes:     append([]*url.URL{{Scheme: "http", Host: pt.FreeAddress(t)}}, nodes...),
+				Nodes:     append([]*url.URL{{Scheme: "http", Host: loopbacktest.Address(t)}}, nodes...),
 				Logins:    []string{"gate-only:pass", pt.User + ":" + pt.Password},
 				Restoring: restoring.Load,
 			}.Handler())

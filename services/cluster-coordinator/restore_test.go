@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/internal/config"
+	"github.com/synvault/synvault/internal/loopbacktest"
 	"github.com/synvault/synvault/internal/partition"
 	pt "github.com/synvault/synvault/internal/partition/partitiontest"
 	"github.com/synvault/synvault/pkg/events"
@@ -312,7 +313,7 @@ func TestOlderImagesAreMigrated(t *testing.T) {
 
 func TestGatesFollowTheFlag(t *testing.T) {
 	t.Parallel()
-	listen := pt.FreeAddress(t)
+	listen := loopbacktest.Address(t)
 	w := newWorld(t, standIn, 1, func(c *config.Cluster) {
 		c.Gates = []config.Gate{{Partition: 1, Listen: listen, Logins: []string{pt.User + ":" + pt.Password}}}
 	})

@@ -3,8 +3,6 @@ package partitiontest
 import (
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -15,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/synvault/synvault/internal/config"
+	"github.com/synvault/synvault/internal/loopbacktest"
 	"github.com/synvault/synvault/internal/process"
 )
 
@@ -34,7 +33,7 @@ func startRqlited(t testing.TB) Rqlite {
 	var r rqlited
 	var first string
 	for i := range nodeCount {
-		api, raft := FreeAddress(t), FreeAddress(t)
+		api, raft := loopbacktest.Address(t), loopbacktest.Address(t)
 		r.api[i], r.raft[i] = address("http", api), address("raft", raft)
 		argv := []string{"rqlited", "-node-id", fmt.Sprint(i), "-http-addr", api, "-raft-addr", raft, "-auth", users}
 		if i == 0 {
@@ -70,18 +69,4 @@ func (r *rqlited) KillLeader(t testing.TB) {
 		}
 		return false
 	}, Patience, 20*time.Millisecond, "no node leads")
-}
-
-// FreeAddress picks a loopback address of its own, so that no other test can
-// take the port meanwhile.
-func FreeAddress(t testing.TB) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", OwnHost()+":0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	return listener.Addr().String()
-}
-
-// OwnHost returns one of the sixteen million loopback addresses, at random.
-func OwnHost() string {
-	return fmt.Sprintf("127.%d.%d.%d", 1+rand.N(254), rand.N(256), 1+rand.N(254))
 }
