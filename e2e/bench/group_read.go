@@ -22,20 +22,27 @@ var restoreToPipe = ways{
 	console: `call /points/input/download -X POST` + whole,
 }
 
-// readBack returns a group that reads one backup back, of -size and of 1 KiB.
+// readBack returns a group that reads one backup back: of -size from the disk and
+// from the page cache, and of 1 KiB.
 func readBack(title, byRestic string, by ways) func(context.Context, *rig) error {
-	restic := entrant{name: "restic", setUp: "restic init; " + resticBackup, before: warm, timed: byRestic}
 	return func(ctx context.Context, r *rig) error {
-		for _, n := range []size{r.size, 1 << 10} {
-			input, err := r.random(n)
-			if err == nil {
-				err = r.run(ctx, race{
-					title: fmt.Sprintf(title, n),
-					input: input,
-					ours:  withPoint("", addJob(`"$REPO"`)).through(by),
-					goals: []goal{{rivals: []entrant{restic}, speed: 2}},
-				})
+		for _, work := range []struct {
+			n            size
+			from, before string
+		}{{r.size, "the disk", cold}, {r.size, "the page cache", warm}, {1 << 10, "the page cache", warm}} {
+			input, err := r.random(work.n)
+			if err != nil {
+				return err
 			}
+			ours := withPoint("", addJob(`"$REPO"`))
+			ours.before = work.before
+			restic := entrant{name: "restic", setUp: "restic init; " + resticBackup, before: work.before, timed: byRestic}
+			err = r.run(ctx, race{
+				title: fmt.Sprintf(title, work.n) + ", from " + work.from,
+				input: input,
+				ours:  ours.through(by),
+				goals: []goal{{rivals: []entrant{restic}, speed: 2}},
+			})
 			if err != nil {
 				return err
 			}

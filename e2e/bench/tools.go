@@ -8,6 +8,8 @@ const (
 	free = `find repo/ -path '*/streams/*' -delete`
 	// warm puts a repository in the page cache, however it was written.
 	warm = `find repo/ -type f -exec cat {} + >/dev/null`
+	// cold takes it out, as it is on the day that it is needed.
+	cold = `sync; find repo/ -type f -exec dd if={} iflag=nocache count=0 status=none ';'`
 	// whole follows a command that must write as much as $INPUT holds.
 	whole = ` | wc -c | grep -qx "$(stat -c %s "$INPUT")"`
 

@@ -51,3 +51,24 @@ func (g *guardedFile) Write(p []byte) (int, error) {
 	n, err := g.file.Write(p)
 	return n, classify(err)
 }
+
+// forgetBytes is how much of a file leaves the page cache at a time. Files that
+// are smaller, such as manifests, stay.
+const forgetBytes = 4 << 20
+
+// onceReadFile takes what has been read, in order, out of the page cache. The
+// same few pages then serve a whole stream, and the next verify tests the disk.
+type onceReadFile struct {
+	file *os.File
+	// cachedFrom is where what has not been forgotten starts.
+	cachedFrom int64
+}
+
+func (f *onceReadFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.file.ReadAt(p, offset)
+	if end := (offset + int64(n)) / forgetBytes * forgetBytes; end > f.cachedFrom {
+		_ = unix.Fadvise(int(f.file.Fd()), f.cachedFrom, end-f.cachedFrom, unix.FADV_DONTNEED) // it is only advice
+		f.cachedFrom = end
+	}
+	return n, err
+}

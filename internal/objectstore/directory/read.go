@@ -24,10 +24,11 @@ func (s *Store) Open(ctx context.Context, ref objectstore.Ref, offset, length in
 	if err != nil {
 		return nil, classify(err)
 	}
-	if !s.durable {
-		if err := t.keepFromReuse(ref.Key, file); err != nil {
-			return nil, errors.Join(classify(err), file.Close())
-		}
+	var content io.ReaderAt = file
+	if s.durable {
+		content = &onceReadFile{file: file, cachedFrom: offset}
+	} else if err := t.keepFromReuse(ref.Key, file); err != nil {
+		return nil, errors.Join(classify(err), file.Close())
 	}
 	if length < 0 {
 		length = math.MaxInt64 - offset
@@ -35,7 +36,7 @@ func (s *Store) Open(ctx context.Context, ref objectstore.Ref, offset, length in
 	return struct {
 		io.Reader
 		io.Closer
-	}{cancellable{ctx, io.NewSectionReader(file, offset, length)}, file}, nil
+	}{cancellable{ctx, io.NewSectionReader(content, offset, length)}, file}, nil
 }
 
 // Stat implements [objectstore.Reader].
