@@ -102,10 +102,13 @@ func (r *rig) startPartition(ctx context.Context, holding size) (node string, st
 	if err != nil {
 		return "", nil, err
 	}
-	host := loopbacktest.Host()
-	node = "http://" + host + ":14001"
-	sh.env = append(sh.env, "HOST="+host, "NODE="+node, fmt.Sprint("ROWS=", uint64(holding/orderBytes)))
-	stop, err = sh.serve(ctx, `exec rqlited -http-addr $HOST:14001 -raft-addr $HOST:14002 data 2>log`,
+	raft, err := loopbacktest.ClaimAddress()
+	if err != nil {
+		return "", nil, err
+	}
+	node = "http://" + sh.address
+	sh.env = append(sh.env, "RAFT="+raft, "NODE="+node, fmt.Sprint("ROWS=", uint64(holding/orderBytes)))
+	stop, err = sh.serve(ctx, `exec rqlited -http-addr $ADDRESS -raft-addr $RAFT data 2>log`,
 		`grep -q 'HTTP API available' log && curl -fsS "$NODE/readyz"`)
 	if err != nil {
 		return "", nil, err

@@ -39,7 +39,7 @@ func (r *rig) newShell(parent, input string) (shell, error) {
 	if err != nil {
 		return shell{}, err
 	}
-	address, err := loopbacktest.FindAddress()
+	address, err := loopbacktest.ClaimAddress()
 	if err != nil {
 		return shell{}, err
 	}
